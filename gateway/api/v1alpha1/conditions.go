@@ -1,0 +1,45 @@
+package v1alpha1
+
+// Condition types.
+const (
+	// ConditionAccepted says that the spec is valid and within the tenant's grants.
+	ConditionAccepted = "Accepted"
+	// ConditionResolvedRefs says that the backend's Service and port exist.
+	ConditionResolvedRefs = "ResolvedRefs"
+	// ConditionProgrammed says that the webhook entries route to the validator.
+	ConditionProgrammed = "Programmed"
+	// ConditionAvailable says that the backend answers.
+	ConditionAvailable = "Available"
+	// ConditionReady sums up the four above.
+	ConditionReady = "Ready"
+	// ConditionDegraded says that most recent calls failed.
+	ConditionDegraded = "Degraded"
+	// ConditionConflicted says that an older Tenant holds part of this one's claim.
+	ConditionConflicted = "Conflicted"
+)
+
+// Reasons of the Accepted and Conflicted conditions.
+const (
+	// ReasonAccepted goes with Accepted=True.
+	ReasonAccepted = "Accepted"
+	// ReasonInvalid means that a field holds something that cannot work.
+	ReasonInvalid = "Invalid"
+	// ReasonInvalidParams means that the plugin refused the check or its parameters.
+	ReasonInvalidParams = "InvalidParams"
+	// ReasonPending means that the plugin is still being asked about the parameters.
+	ReasonPending = "Pending"
+	// ReasonNoTenant means that no Tenant lists the namespace for registration.
+	ReasonNoTenant = "NoTenant"
+	// ReasonNotGranted means that the spec needs a grant that the Tenant lacks.
+	ReasonNotGranted = "NotGranted"
+	// ReasonLimitExceeded means that the spec is past one of the Tenant's limits.
+	ReasonLimitExceeded = "LimitExceeded"
+	// ReasonNameConflict means that an older Validator or Mutator of the tenant has the name.
+	ReasonNameConflict = "NameConflict"
+	// ReasonConflict means that an older Tenant claims a label value or registration namespace.
+	ReasonConflict = "Conflict"
+	// ReasonNoValidator means that an Exemption names nothing that lives beside it.
+	ReasonNoValidator = "NoValidator"
+	// ReasonExpired means that an Exemption or BreakGlass is past its time.
+	ReasonExpired = "Expired"
+)
