@@ -1,0 +1,216 @@
+package pki
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+
+	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
+)
+
+const (
+	writers = 8
+	// cacheLag is how long a write may take to come back through the watch
+	// before it is made again.
+	cacheLag = 2 * time.Second
+)
+
+// SetNamespaces names the registration namespaces that exist and are not
+// terminating. The gateway's own is implied. Every replica may call it as often
+// as it likes. No Secret is removed before the first call, so make that only
+// when all Tenants are loaded.
+func (m *Manager) SetNamespaces(names []string) {
+	set := map[string]bool{m.opts.Namespace: true}
+	for _, name := range names {
+		set[name] = true
+	}
+	if old := m.namespaces.Swap(&set); old == nil || !maps.Equal(*old, set) {
+		wake(m.stale)
+	}
+}
+
+// listed returns the namespaces that get a Secret, and whether that is all of them.
+func (m *Manager) listed() (names map[string]bool, complete bool) {
+	if set := m.namespaces.Load(); set != nil {
+		return *set, true
+	}
+	return map[string]bool{m.opts.Namespace: true}, false
+}
+
+// A distributor keeps the plugins' Secrets for one term of leadership. Each
+// namespace is its own item of work, so that one team cannot hold up another.
+type distributor struct {
+	*Manager
+	secrets cache.Store
+	watch   cache.Controller
+	queue   workqueue.TypedRateLimitingInterface[string]
+	// writes holds a *history for each namespace. The queue gives a namespace
+	// to one writer at a time.
+	writes sync.Map
+}
+
+type history struct {
+	// pace bounds the fight with someone who keeps rewriting the Secret.
+	pace *rate.Limiter
+	// replaced is the version that the last write replaced, and at is when.
+	replaced string
+	at       time.Time
+	faults   faultLog
+}
+
+func newDistributor(m *Manager) *distributor {
+	d := &distributor{Manager: m, queue: workqueue.NewTypedRateLimitingQueue(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetry, 30*time.Second))}
+	d.secrets, d.watch = m.watchSecrets(metav1.NamespaceAll, pluginv1.TLSSecretName, d.queue.Add)
+	return d
+}
+
+func (d *distributor) run(ctx context.Context) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer d.queue.ShutDown()
+	wg.Go(func() { d.watch.RunWithContext(ctx) })
+	if !cache.WaitForCacheSync(ctx.Done(), d.watch.HasSynced) {
+		return
+	}
+	for range writers {
+		wg.Go(func() {
+			for d.work(ctx) {
+			}
+		})
+	}
+	ticker := time.NewTicker(d.schedule.tick())
+	defer ticker.Stop()
+	for {
+		listed, _ := d.listed()
+		for namespace := range listed {
+			d.queue.Add(namespace)
+		}
+		for _, obj := range d.secrets.List() {
+			if s, ok := obj.(*corev1.Secret); ok && !listed[s.Namespace] {
+				d.queue.Add(s.Namespace)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.stale:
+		case <-ticker.C:
+		}
+	}
+}
+
+func (d *distributor) cached(namespace string) *corev1.Secret {
+	obj, _, _ := d.secrets.GetByKey(namespace + "/" + pluginv1.TLSSecretName)
+	secret, _ := obj.(*corev1.Secret)
+	return secret
+}
+
+// everywhere says whether every listed namespace's Secret trusts ca.
+func (d *distributor) everywhere(ca *pair) bool {
+	listed, complete := d.listed()
+	for namespace := range listed {
+		if s := d.cached(namespace); s == nil || !bytes.Contains(s.Data[caKey], ca.certPEM) {
+			return false
+		}
+	}
+	return complete
+}
+
+func (d *distributor) work(ctx context.Context) bool {
+	namespace, closed := d.queue.Get()
+	if closed || ctx.Err() != nil {
+		return false
+	}
+	defer d.queue.Done(namespace)
+	call, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	err := d.reconcile(call, namespace)
+	if err == nil {
+		d.queue.Forget(namespace)
+		return true
+	}
+	d.queue.AddRateLimited(namespace)
+	if !apierrors.IsNotFound(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		d.history(namespace).faults.report(ctx, err)
+	}
+	return true
+}
+
+func (d *distributor) history(namespace string) *history {
+	stored, _ := d.writes.Load(namespace)
+	if h, ok := stored.(*history); ok {
+		return h
+	}
+	h := &history{
+		pace:   rate.NewLimiter(2, 10),
+		faults: faultLog{log: d.log.With("namespace", namespace), message: "cannot write the plugin Secret; retrying"},
+	}
+	d.writes.Store(namespace, h)
+	return h
+}
+
+func (d *distributor) reconcile(ctx context.Context, namespace string) error {
+	secret := d.cached(namespace)
+	if listed, complete := d.listed(); !listed[namespace] {
+		d.writes.Delete(namespace)
+		if secret == nil || !complete || !managed(secret) {
+			return nil
+		}
+		return d.remove(ctx, secret)
+	}
+	s := d.state.Load()
+	if s == nil {
+		return nil
+	}
+	has := &corev1.Secret{Type: corev1.SecretTypeTLS}
+	if secret != nil {
+		has = secret
+	}
+	data, differs, err := pluginData(has.Data, namespace, s.plugins, d.opts.Now(), d.schedule)
+	if err != nil {
+		return err
+	}
+	h := d.history(namespace)
+	if !differs && managed(has) && rewritable(has, corev1.SecretTypeTLS) {
+		h.at, h.faults.last = time.Time{}, ""
+		return nil
+	}
+	if h.replaced == has.ResourceVersion && time.Since(h.at) < cacheLag || !h.pace.Allow() {
+		d.queue.AddAfter(namespace, cacheLag/4)
+		return nil
+	}
+	if err := d.write(ctx, namespace, secret, data); err != nil {
+		return err
+	}
+	h.replaced, h.at = has.ResourceVersion, time.Now()
+	return nil
+}
+
+// write uses server-side apply, the only way to create a Secret with a right
+// that is limited to its name.
+func (d *distributor) write(ctx context.Context, namespace string, old *corev1.Secret, data map[string][]byte) error {
+	if old == nil {
+		if err := d.mayWrite(ctx); err != nil {
+			return err
+		}
+	} else if !rewritable(old, corev1.SecretTypeTLS) {
+		if err := d.remove(ctx, old); err != nil {
+			return err
+		}
+	}
+	_, err := d.core.Secrets(namespace).Apply(ctx, corev1apply.Secret(pluginv1.TLSSecretName, namespace).
+		WithLabels(map[string]string{ManagedByLabel: ManagedBy}).WithType(corev1.SecretTypeTLS).WithData(data),
+		metav1.ApplyOptions{FieldManager: ManagedBy, Force: true})
+	return err
+}

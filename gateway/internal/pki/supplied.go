@@ -1,0 +1,103 @@
+package pki
+
+import (
+	"bytes"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	certutil "k8s.io/client-go/util/cert"
+)
+
+// caKey is the name of a CA bundle in a Secret, and so in its mounted folder.
+const caKey = "ca.crt"
+
+// credentials are one side of the gateway's TLS: a leaf and the CAs beside it.
+type credentials struct {
+	leaf   *pair
+	bundle []byte
+	roots  *x509.CertPool
+	// caExpiry is when the CA that matters ends: the signer, or the last of a
+	// supplied bundle.
+	caExpiry time.Time
+}
+
+func newCredentials(leaf *pair, cas []*x509.Certificate, caExpiry time.Time) *credentials {
+	roots := x509.NewCertPool()
+	for _, ca := range cas {
+		roots.AddCert(ca)
+	}
+	return &credentials{leaf: leaf, bundle: encodeCertificates(cas), roots: roots, caExpiry: caExpiry}
+}
+
+// supplied is a certificate that someone else issues and mounts.
+type supplied struct {
+	dir, bundleFile string
+	id              identity
+
+	lastRead []byte
+}
+
+// load returns nil when the files are as they were last loaded.
+func (s *supplied) load(now time.Time) (*credentials, error) {
+	certFile := filepath.Join(s.dir, corev1.TLSCertKey)
+	var files [3][]byte
+	for i, name := range []string{certFile, filepath.Join(s.dir, corev1.TLSPrivateKeyKey), s.bundleFile} {
+		data, err := os.ReadFile(name) //nolint:gosec // The operator names the files.
+		if err != nil {
+			return nil, err
+		}
+		files[i] = bytes.TrimPrefix(data, []byte("\ufeff"))
+	}
+	read := bytes.Join(files[:], []byte{0})
+	if bytes.Equal(read, s.lastRead) {
+		return nil, nil
+	}
+	leaf, err := parsePair(files[0], files[1])
+	if err != nil {
+		return nil, fmt.Errorf("%s and its key: %w", certFile, err)
+	}
+	cas, err := certutil.ParseCertsPEM(files[2])
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.bundleFile, err)
+	}
+	last := slices.MaxFunc(cas, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
+	loaded := newCredentials(leaf, cas, last.NotAfter)
+	if err := s.check(loaded, now); err != nil {
+		return nil, fmt.Errorf("%s: %w", certFile, err)
+	}
+	s.lastRead = read
+	return loaded, nil
+}
+
+// check refuses a certificate that the other end is sure to refuse.
+func (s *supplied) check(c *credentials, now time.Time) error {
+	leaf := c.leaf.Leaf
+	if !slices.ContainsFunc(s.id.names, func(name string) bool { return leaf.VerifyHostname(name) == nil }) {
+		return fmt.Errorf("it is for %q; issue it for %s", leaf.DNSNames, strings.Join(s.id.names, " or "))
+	}
+	opts := x509.VerifyOptions{Roots: c.roots, Intermediates: x509.NewCertPool(), CurrentTime: now, KeyUsages: []x509.ExtKeyUsage{s.id.usage}}
+	if s.id.usage == x509.ExtKeyUsageClientAuth {
+		// The bundle is for plugins' certificates. Another CA may sign the gateway's.
+		opts.Roots = x509.NewCertPool()
+		opts.Roots.AddCert(leaf)
+		_, err := leaf.Verify(opts)
+		return err
+	}
+	for _, der := range c.leaf.Certificate.Certificate[1:] {
+		intermediate, err := x509.ParseCertificate(der)
+		if err != nil {
+			return err
+		}
+		opts.Intermediates.AddCert(intermediate)
+	}
+	if _, err := leaf.Verify(opts); err != nil {
+		return fmt.Errorf("it does not verify against %s: %w", s.bundleFile, err)
+	}
+	return nil
+}
