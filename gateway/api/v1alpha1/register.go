@@ -29,6 +29,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&Mutator{}, &MutatorList{},
 		&Exemption{}, &ExemptionList{},
 		&BreakGlass{}, &BreakGlassList{},
+		&Session{}, &SessionList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
