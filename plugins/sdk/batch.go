@@ -1,0 +1,91 @@
+package sdk
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
+)
+
+// The reply needs time to travel: a tenth of what is left, up to this.
+const maxReplyMargin = 100 * time.Millisecond
+
+type finished struct {
+	index int
+	answer
+}
+
+// runBatch returns an answer for each call, in order. Calls that may wait run
+// side by side, and those still running just before the deadline become errors,
+// so that the gateway gets the others' verdicts.
+func (s *Service) runBatch(ctx context.Context, review *pluginv1.Review, calls []*pluginv1.Call, mutating bool) []answer {
+	b := &batch{review: review}
+	answers := make([]answer, len(calls))
+	checks := make([]*servedCheck, len(calls))
+	waiting := 0
+	for i, call := range calls {
+		c, err := s.find(call.GetCheck(), mutating)
+		if err != nil {
+			answers[i].result = failure(call.GetId(), err)
+		} else if !c.inline {
+			waiting++
+		}
+		checks[i] = c
+	}
+
+	cutoff, limited := ctx.Deadline()
+	if limited {
+		cutoff = cutoff.Add(-min(max(time.Until(cutoff), 0)/10, maxReplyMargin))
+	}
+	var done chan finished
+	if waiting > 0 {
+		if limited {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithDeadline(ctx, cutoff)
+			defer cancel()
+		}
+		done = make(chan finished, waiting)
+		for i, c := range checks {
+			if c != nil && !c.inline {
+				go s.callInto(ctx, done, i, c, b, calls[i])
+			}
+		}
+	}
+	for i, c := range checks {
+		if c != nil && c.inline && (!limited || time.Until(cutoff) > 0) {
+			answers[i] = s.call(ctx, c, b, calls[i])
+		}
+	}
+	collect(ctx, done, waiting, answers)
+
+	for i := range answers {
+		if answers[i].result == nil {
+			answers[i].result = failure(calls[i].GetId(), fmt.Errorf("check %q did not finish before the deadline", checks[i].name))
+		}
+	}
+	return answers
+}
+
+func (s *Service) callInto(ctx context.Context, done chan<- finished, index int, c *servedCheck, b *batch, call *pluginv1.Call) {
+	a := s.call(ctx, c, b, call)
+	// A check that gave up because its time ran out reads like one that did not.
+	if ctx.Err() == nil || a.result.GetVerdict() != pluginv1.Verdict_VERDICT_ERROR {
+		done <- finished{index, a}
+	}
+}
+
+func collect(ctx context.Context, done <-chan finished, waiting int, answers []answer) {
+	for ; waiting > 0; waiting-- {
+		select {
+		case f := <-done:
+			answers[f.index] = f.answer
+		case <-ctx.Done():
+			for len(done) > 0 {
+				f := <-done
+				answers[f.index] = f.answer
+			}
+			return
+		}
+	}
+}
