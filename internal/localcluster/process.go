@@ -1,6 +1,7 @@
 package localcluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -23,6 +24,8 @@ type Command struct {
 	Env []string
 	// LogDir gets NAME.out and NAME.log, which a later run appends to.
 	LogDir string
+	// Stdout is a path to use in place of NAME.out.
+	Stdout string
 }
 
 // Process is a running child. On Linux it dies with its parent, and Ctrl-C does
@@ -41,7 +44,7 @@ type Process struct {
 func (c Command) Start() (*Process, error) {
 	p := &Process{
 		Name:   c.Name,
-		Stdout: filepath.Join(c.LogDir, c.Name+".out"),
+		Stdout: cmp.Or(c.Stdout, filepath.Join(c.LogDir, c.Name+".out")),
 		Stderr: filepath.Join(c.LogDir, c.Name+".log"),
 		cmd:    exec.Command(c.Program, c.Args...),
 		exited: make(chan struct{}),

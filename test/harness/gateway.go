@@ -13,6 +13,8 @@ import (
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/usher-gateway/usher/internal/localcluster"
 )
 
 // Gateway is one replica of `usher serve`, under the gateway's service account.
@@ -46,14 +48,15 @@ func (e *Env) LaunchGateway(t testing.TB, args ...string) *Gateway {
 
 	ops := FreeAddress(t)
 	g := &Gateway{Address: FreeAddress(t), OpsURL: "http://" + ops, balancer: e.Balancer}
-	g.Process = StartProcess(t, name,
-		append([]string{"POD_NAME=" + name, "POD_IP=127.0.0.1"}, e.options.Env...),
-		Binary(t, "usher"),
-		slices.Concat([]string{
+	g.Process = startCommand(t, localcluster.Command{
+		Name: name, Program: Binary(t, "usher"), Stdout: e.options.GatewayStdout,
+		Env: append([]string{"POD_NAME=" + name, "POD_IP=127.0.0.1"}, e.options.Env...),
+		Args: slices.Concat([]string{
 			"serve", "--kubeconfig", e.gatewayKubeconfig, "--namespace", Namespace,
 			"--listen", g.Address, "--ops-listen", ops, "--external-url", "https://" + e.Balancer.Address,
 			"--stock-backend", e.StockAddress, "--shutdown-delay", "1s",
-		}, e.options.GatewayArgs, args)...)
+		}, e.options.GatewayArgs, args),
+	})
 	t.Cleanup(e.Balancer.Add(g.Address, g.OpsURL+"/readyz"))
 	return g
 }

@@ -44,6 +44,9 @@ type Options struct {
 	GatewayArgs []string
 	// Env is added to the environment of the gateways and the stock server.
 	Env []string
+	// GatewayStdout is a path, such as that of a FIFO with a reader, that takes
+	// the decision log in place of Gateway.Decisions.
+	GatewayStdout string
 	// NoStock has Start leave the stock plugin server out.
 	NoStock bool
 }

@@ -37,9 +37,13 @@ type Process struct {
 // StartProcess runs a program until the test ends, with env added to its environment.
 func StartProcess(t testing.TB, name string, env []string, program string, args ...string) *Process {
 	t.Helper()
-	p := &Process{command: localcluster.Command{
-		Name: name, Program: program, Args: args, Env: append([]string{quickRaceExit}, env...), LogDir: t.TempDir(),
-	}}
+	return startCommand(t, localcluster.Command{Name: name, Program: program, Args: args, Env: env})
+}
+
+func startCommand(t testing.TB, command localcluster.Command) *Process {
+	t.Helper()
+	command.Env, command.LogDir = append([]string{quickRaceExit}, command.Env...), t.TempDir()
+	p, name := &Process{command: command}, command.Name
 	var err error
 	p.Process, err = p.command.Start()
 	must(t, err)
