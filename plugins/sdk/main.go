@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/usher-gateway/usher/internal/otelenv"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
@@ -74,7 +75,20 @@ func (c *Command) Run(ctx context.Context) error {
 	service := NewService(c.Checks...)
 	service.Logger = o.Logger
 
-	//OTEL
+	traces, err := otelenv.TracerProvider(ctx, c.Name, otelenv.FollowCaller(),
+		otelenv.WithErrorHandler(func(err error) { o.Logger.Warn("cannot export spans", "error", err.Error()) }))
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		_ = traces.Shutdown(ctx) // A dead collector must not fail a clean stop.
+	}()
+	if traces.Enabled() {
+		o.TracerProvider = traces
+	}
+
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
