@@ -12,13 +12,19 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	metav1apply "k8s.io/client-go/applyconfigurations/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/usher-gateway/usher/gateway/internal/uninstall"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
 const (
+	// AuditSecretName is the Secret, in the gateway's namespace, with which
+	// usher audit calls plugins: a client certificate, and no CA key.
+	AuditSecretName = "usher-audit-tls" //nolint:gosec // A name, not a credential.
+
 	writers = 8
 	// cacheLag is how long a write may take to come back through the watch
 	// before it is made again.
@@ -35,22 +41,45 @@ func (m *Manager) SetNamespaces(names []string) {
 		set[name] = true
 	}
 	if old := m.namespaces.Swap(&set); old == nil || !maps.Equal(*old, set) {
-		wake(m.stale)
+		wake(m.pluginsStale)
 	}
 }
 
-// listed returns the namespaces that get a Secret, and whether that is all of them.
-func (m *Manager) listed() (names map[string]bool, complete bool) {
+func (m *Manager) registrationNamespaces() (names map[string]bool, complete bool) {
 	if set := m.namespaces.Load(); set != nil {
 		return *set, true
 	}
 	return map[string]bool{m.opts.Namespace: true}, false
 }
 
-// A distributor keeps the plugins' Secrets for one term of leadership. Each
+// A delivery is a Secret name and the leaves that go out under it.
+type delivery struct {
+	name string
+	// watched is the namespace to watch, or all of them.
+	watched string
+	// listed returns the namespaces that get the Secret, and whether that is all of them.
+	listed   func() (names map[string]bool, complete bool)
+	identity func(namespace string) identity
+	stale    <-chan struct{}
+}
+
+func (m *Manager) pluginDelivery() delivery {
+	return delivery{name: pluginv1.TLSSecretName, watched: metav1.NamespaceAll, listed: m.registrationNamespaces, identity: pluginServer, stale: m.pluginsStale}
+}
+
+func (m *Manager) auditDelivery() delivery {
+	return delivery{
+		name: AuditSecretName, watched: m.opts.Namespace, stale: m.auditStale,
+		listed:   func() (map[string]bool, bool) { return map[string]bool{m.opts.Namespace: true}, true },
+		identity: func(string) identity { return gatewayClient() },
+	}
+}
+
+// A distributor keeps one delivery's Secrets for one term of leadership. Each
 // namespace is its own item of work, so that one team cannot hold up another.
 type distributor struct {
 	*Manager
+	delivery
 	secrets cache.Store
 	watch   cache.Controller
 	queue   workqueue.TypedRateLimitingInterface[string]
@@ -68,10 +97,10 @@ type history struct {
 	faults   faultLog
 }
 
-func newDistributor(m *Manager) *distributor {
-	d := &distributor{Manager: m, queue: workqueue.NewTypedRateLimitingQueue(
+func newDistributor(m *Manager, what delivery) *distributor {
+	d := &distributor{Manager: m, delivery: what, queue: workqueue.NewTypedRateLimitingQueue(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetry, 30*time.Second))}
-	d.secrets, d.watch = m.watchSecrets(metav1.NamespaceAll, pluginv1.TLSSecretName, d.queue.Add)
+	d.secrets, d.watch = m.watchSecrets(what.watched, what.name, d.queue.Add)
 	return d
 }
 
@@ -111,7 +140,7 @@ func (d *distributor) run(ctx context.Context) {
 }
 
 func (d *distributor) cached(namespace string) *corev1.Secret {
-	obj, _, _ := d.secrets.GetByKey(namespace + "/" + pluginv1.TLSSecretName)
+	obj, _, _ := d.secrets.GetByKey(namespace + "/" + d.name)
 	secret, _ := obj.(*corev1.Secret)
 	return secret
 }
@@ -154,7 +183,7 @@ func (d *distributor) history(namespace string) *history {
 	}
 	h := &history{
 		pace:   rate.NewLimiter(2, 10),
-		faults: faultLog{log: d.log.With("namespace", namespace), message: "cannot write the plugin Secret; retrying"},
+		faults: faultLog{log: d.log.With("namespace", namespace, "secret", d.name), message: "cannot write a certificate Secret; retrying"},
 	}
 	d.writes.Store(namespace, h)
 	return h
@@ -177,7 +206,7 @@ func (d *distributor) reconcile(ctx context.Context, namespace string) error {
 	if secret != nil {
 		has = secret
 	}
-	data, differs, err := pluginData(has.Data, namespace, s.plugins, d.opts.Now(), d.schedule)
+	data, differs, err := leafData(has.Data, d.identity(namespace), s.plugins, d.opts.Now(), d.schedule)
 	if err != nil {
 		return err
 	}
@@ -209,8 +238,15 @@ func (d *distributor) write(ctx context.Context, namespace string, old *corev1.S
 			return err
 		}
 	}
-	_, err := d.core.Secrets(namespace).Apply(ctx, corev1apply.Secret(pluginv1.TLSSecretName, namespace).
-		WithLabels(map[string]string{ManagedByLabel: ManagedBy}).WithType(corev1.SecretTypeTLS).WithData(data),
-		metav1.ApplyOptions{FieldManager: ManagedBy, Force: true})
+	owners, err := uninstall.Owners(ctx, d.rbac)
+	if err != nil {
+		return err
+	}
+	secret := corev1apply.Secret(d.name, namespace).
+		WithLabels(map[string]string{ManagedByLabel: ManagedBy}).WithType(corev1.SecretTypeTLS).WithData(data)
+	for _, o := range owners {
+		secret.WithOwnerReferences(metav1apply.OwnerReference().WithAPIVersion(o.APIVersion).WithKind(o.Kind).WithName(o.Name).WithUID(o.UID))
+	}
+	_, err = d.core.Secrets(namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: ManagedBy, Force: true})
 	return err
 }

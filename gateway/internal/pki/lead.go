@@ -24,9 +24,10 @@ func (m *Manager) Lead(ctx context.Context) error {
 	defer wg.Wait()
 	pluginsTrust := func(*pair) bool { return true }
 	if m.plugins.supplied == nil {
-		d := newDistributor(m)
+		d := newDistributor(m, m.pluginDelivery())
 		pluginsTrust = d.everywhere
 		wg.Go(func() { d.run(ctx) })
+		wg.Go(func() { newDistributor(m, m.auditDelivery()).run(ctx) })
 	}
 	entriesTrust := func(ca *pair) bool { return m.serving.supplied != nil || m.entriesTrust(ctx, ca) }
 	rotate := func(s state) (state, bool, error) {

@@ -24,6 +24,7 @@ import (
 
 	admissionclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	rbacv1client "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/usher-gateway/usher/gateway/internal/uninstall"
@@ -63,6 +64,7 @@ type Manager struct {
 	schedule     schedule
 	core         corev1client.CoreV1Interface
 	admission    admissionclient.AdmissionregistrationV1Interface
+	rbac         rbacv1client.RbacV1Interface
 	uninstalling *uninstall.Signal
 
 	syncing   sync.Mutex
@@ -73,8 +75,8 @@ type Manager struct {
 	serving, plugins side
 
 	namespaces atomic.Pointer[map[string]bool]
-	// stale wakes the leader when what the plugin Secrets should hold has changed.
-	stale chan struct{}
+	// These wake the leader when what those Secrets should hold has changed.
+	pluginsStale, auditStale chan struct{}
 
 	failure atomic.Pointer[error]
 }
@@ -104,7 +106,7 @@ func New(config *rest.Config, opts Options) (*Manager, error) {
 	}
 	m := &Manager{
 		opts: opts, log: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		schedule: schedule{opts.Lifetime}, stale: make(chan struct{}, 1),
+		schedule: schedule{opts.Lifetime}, pluginsStale: make(chan struct{}, 1), auditStale: make(chan struct{}, 1),
 	}
 	m.serving.id, m.plugins.id = identity{names: names, usage: x509.ExtKeyUsageServerAuth}, gatewayClient()
 	if err := m.serving.supply(opts.TLSCertDir, opts.CABundleFile, opts.Now()); err != nil {
@@ -122,6 +124,9 @@ func New(config *rest.Config, opts Options) (*Manager, error) {
 		return nil, err
 	}
 	if m.admission, err = admissionclient.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if m.rbac, err = rbacv1client.NewForConfig(config); err != nil {
 		return nil, err
 	}
 	m.uninstalling = uninstall.NewSignal(m.core, opts.Namespace)
@@ -163,7 +168,8 @@ func (m *Manager) refresh() error {
 		m.opts.OnBundleChange()
 	}
 	if plugins != m.plugins.current.Load() {
-		wake(m.stale)
+		wake(m.pluginsStale)
+		wake(m.auditStale)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/usher-gateway/usher/gateway/internal/uninstall"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
@@ -119,8 +120,12 @@ func (m *Manager) save(ctx context.Context, old *corev1.Secret, s *state) error 
 		old = nil
 	}
 	if old == nil {
+		owners, err := uninstall.Owners(ctx, m.rbac)
+		if err != nil {
+			return err
+		}
 		_, err = secrets.Create(ctx, &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Name: SecretName, Labels: map[string]string{ManagedByLabel: ManagedBy}},
+			ObjectMeta: metav1.ObjectMeta{Name: SecretName, Labels: map[string]string{ManagedByLabel: ManagedBy}, OwnerReferences: owners},
 			Data:       map[string][]byte{SecretKey: data},
 		}, metav1.CreateOptions{FieldManager: ManagedBy})
 		return err

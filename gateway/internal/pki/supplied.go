@@ -2,6 +2,7 @@ package pki
 
 import (
 	"bytes"
+	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"os"
@@ -41,6 +42,16 @@ type supplied struct {
 	id              identity
 
 	lastRead []byte
+}
+
+// LoadClient reads a folder that holds the gateway's client certificate and,
+// as ca.crt, the CAs that sign plugins, such as a mount of AuditSecretName.
+func LoadClient(dir string) (*tls.Certificate, *x509.CertPool, error) {
+	loaded, err := (&supplied{dir: dir, bundleFile: filepath.Join(dir, caKey), id: gatewayClient()}).load(time.Now())
+	if err != nil {
+		return nil, nil, err
+	}
+	return &loaded.leaf.Certificate, loaded.roots, nil
 }
 
 // load returns nil when the files are as they were last loaded.

@@ -1,5 +1,6 @@
 // Package uninstall holds the signal that tells running replicas to stop
-// repairing what an uninstall removes. It imports only Kubernetes' libraries.
+// repairing what an uninstall removes, and the owner whose deletion takes their
+// objects along. It imports only Kubernetes' libraries.
 //
 // The signal is an annotation on the gateway's ServiceAccount. Every way of
 // removing Usher deletes that object, so a later install starts without it.

@@ -38,11 +38,10 @@ func trimSecret(obj any) (any, error) {
 
 func managed(s *corev1.Secret) bool { return s.Labels[ManagedByLabel] == ManagedBy }
 
-// pluginData returns what a namespace's Secret should hold, and whether that
-// differs from what it has. The team can write the Secret, so its leaf is kept
-// only if the signer issued it for this namespace, and nothing else of it is used.
-func pluginData(has map[string][]byte, namespace string, a authority, now time.Time, s schedule) (map[string][]byte, bool, error) {
-	id := pluginServer(namespace)
+// leafData returns what a Secret should hold, and whether that differs from
+// what it has. A team can write its own, so the leaf is kept only if the signer
+// issued it for this identity, and nothing else of it is used.
+func leafData(has map[string][]byte, id identity, a authority, now time.Time, s schedule) (map[string][]byte, bool, error) {
 	leaf, err := parsePair(has[corev1.TLSCertKey], has[corev1.TLSPrivateKeyKey])
 	if err != nil || !slices.Equal(leaf.Leaf.DNSNames, id.names) ||
 		!bytes.Equal(leaf.certPEM, encodeCertificates([]*x509.Certificate{leaf.Leaf})) {

@@ -1,0 +1,88 @@
+# Bind the editor and the viewer with a RoleBinding in a registration namespace.
+# Neither may write status: routing trusts it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{- include "usher.clusterMetadata" (list . "usher-tenant-editor") | nindent 2 }}
+rules:
+  - apiGroups: [usher.dev]
+    resources: [validators, mutators, exemptions]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [usher.dev]
+    resources: [sessions]
+    verbs: [get, list, create, delete]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{- include "usher.clusterMetadata" (list . "usher-tenant-viewer") | nindent 2 }}
+rules:
+  - apiGroups: [usher.dev]
+    resources: [validators, mutators, exemptions]
+    verbs: [get, list, watch]
+  - apiGroups: [usher.dev]
+    resources: [sessions]
+    verbs: [get, create]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [get, list, watch]
+---
+# Whoever may edit in a namespace may run usher explain there.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{- include "usher.clusterMetadata" (list . "usher-explain") | nindent 2 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [usher.dev]
+    resources: [sessions]
+    verbs: [get, create, delete]
+---
+# The way to the gateway for usher explain, dev and status, which it then
+# authorizes itself. Never add create: that would let users post reviews.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{- include "usher.metadata" (list . "usher-relay") | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [services/proxy]
+    resourceNames: ["https:usher:443"]
+    verbs: [get]
+{{- with .Values.relay.subjects }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{- include "usher.metadata" (list $ "usher-relay") | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: usher-relay}
+subjects: {{- toYaml . | nindent 2 }}
+{{- end }}
+---
+# It names its resources, because a wildcard would include Secrets.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{- include "usher.clusterMetadata" (list . "usher-audit") | nindent 2 }}
+rules:
+  - apiGroups: [usher.dev]
+    resources: [tenants, validators, mutators, exemptions, breakglasses]
+    verbs: [get, list]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [usher]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps, limitranges, namespaces, persistentvolumeclaims, persistentvolumes, pods, podtemplates, replicationcontrollers, resourcequotas, serviceaccounts, services]
+    verbs: [get, list]
+  - {apiGroups: [""], resources: [services], verbs: [watch]}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [list]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings, clusterroles, rolebindings, roles], verbs: [list]}
+  - apiGroups: [openreports.io]
+    resources: [reports, clusterreports]
+    verbs: [get, list, create, update, patch, delete]
+  {{- with .Values.audit.extraRules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}

@@ -1,0 +1,176 @@
+image:
+  registry: ghcr.io
+  repository: usher-gateway/usher
+  # The default is the chart's appVersion.
+  tag: ""
+  # A digest, as sha256:..., wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+# Such as [{name: registry-credentials}].
+imagePullSecrets: []
+
+# Tenants by name, each with a Tenant's spec. Null removes one. The platform
+# tenant's Validators live in the release's namespace unless it lists others.
+tenants:
+  platform:
+    scope: {cluster: true}
+    allow: {failClosed: true, mutation: true}
+
+# The namespace label that names a namespace's tenant.
+tenantLabel: usher.dev/tenant
+# Whether changing that label needs the verb assign on the Tenant. With auto it
+# does for usher.dev/tenant only.
+labelGuard: auto
+
+# Protects the system namespaces of openshift, gke, eks or aks as kube-system is.
+distribution: ""
+# More namespaces that never depend on the gateway, by exact name.
+exemptNamespaces: []
+
+crds:
+  # Whether helm upgrade updates the CRDs. They are never deleted.
+  upgrade: true
+
+priorityClass:
+  # With false, name must be a class that exists, or empty for none.
+  create: true
+  name: usher
+
+gateway:
+  replicas: 2
+  port: 8443
+  opsPort: 8080
+  # For control planes that cannot reach pod addresses. The namespace must then
+  # permit host networking, which the restricted level does not.
+  hostNetwork: false
+  # How long a stopping replica keeps serving while it leaves the Service.
+  shutdownDelaySeconds: 5
+  # Keep it at a quarter of the memory limit or less.
+  maxInflightBytes: 256Mi
+  logLevel: info
+  # The share of plain allowed reviews that the decision log keeps.
+  decisionLogSample: 1
+  # GOMEMLIMIT is set to 90% of the memory limit. There is no CPU limit,
+  # because a throttled webhook slows every write in the cluster.
+  resources:
+    requests: {cpu: 200m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podLabels: {}
+  podAnnotations: {}
+  extraArgs: []
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+
+# The stock checks run twice, so that a team's checks cannot slow the platform's.
+plugins:
+  platform:
+    replicas: 2
+    resources:
+      requests: {cpu: 100m, memory: 128Mi}
+      limits: {memory: 512Mi}
+    nodeSelector: {}
+    tolerations: []
+    affinity: {}
+    podLabels: {}
+    podAnnotations: {}
+    extraArgs: []
+    extraEnv: []
+  teams:
+    replicas: 2
+    resources:
+      requests: {cpu: 100m, memory: 128Mi}
+      limits: {memory: 512Mi}
+    nodeSelector: {}
+    tolerations: []
+    affinity: {}
+    podLabels: {}
+    podAnnotations: {}
+    extraArgs: []
+    extraEnv: []
+
+service:
+  annotations: {}
+
+relay:
+  # Who may reach the gateway through the API server's service proxy. What they
+  # may do there is decided by their rights on sessions.usher.dev.
+  subjects:
+    - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+
+# Records reviews, without Secret data, in /var/lib/usher/recordings for usher replay.
+recording:
+  enabled: false
+  maxBytes: 256Mi
+
+tls:
+  # The life of the gateway's own CAs, which scales their rotation.
+  lifetime: 8760h
+  # Has cert-manager issue the serving certificate.
+  certManager:
+    enabled: false
+    # Such as {kind: ClusterIssuer, name: internal}. It must fill in ca.crt. The
+    # default is a CA of the chart's own.
+    issuerRef: {}
+  # Or a Secret with the serving certificate: tls.crt, tls.key and ca.crt.
+  secretName: ""
+  # Where its CA is, if the Secret has no ca.crt.
+  caBundle:
+    configMapName: ""
+    key: ca.crt
+  # A Secret with the gateway's client certificate and, as ca.crt, the plugins'
+  # CA. With it you issue usher-plugin-tls yourself, in this namespace too.
+  pluginSecretName: ""
+  # Requires the API server's client certificate, signed by this CA.
+  clientCA:
+    configMapName: ""
+    key: ca.crt
+    # The names that it may have. Empty accepts any that the CA signed.
+    names: []
+
+networkPolicy:
+  enabled: true
+  # NetworkPolicy peers that may reach the HTTPS port: the API server, for
+  # reviews and for its service proxy. Empty permits any source.
+  apiServer: []
+  # Peers that may scrape /metrics. Empty permits any source.
+  metrics: []
+
+otlp:
+  # Such as http://collector.observability:4317. Empty sends nothing.
+  endpoint: ""
+  protocol: grpc
+
+monitoring:
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+  dashboards:
+    enabled: false
+    # The default is the release's namespace.
+    namespace: ""
+    labels: {grafana_dashboard: "1"}
+    annotations: {}
+
+# Runs usher audit on a schedule.
+audit:
+  enabled: false
+  schedule: "17 3 * * *"
+  # Writes the results as OpenReports, whose CRDs must be installed.
+  reports: false
+  # More RBAC rules for usher-audit, to list the custom resources that your
+  # Validators match.
+  extraRules: []
+  extraArgs: []
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {memory: 512Mi}
+  nodeSelector: {}
+  tolerations: []
