@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -43,23 +45,46 @@ func Decode(text []byte) ([]*unstructured.Unstructured, error) {
 
 // ApplyFiles applies the YAML files at the top of a file system, by name.
 func ApplyFiles(ctx context.Context, c client.Client, files fs.FS) error {
-	names, err := fs.Glob(files, "*.yaml")
+	objects, err := decodeFiles(files)
 	if err != nil {
 		return err
+	}
+	return Apply(ctx, c, objects...)
+}
+
+// ApplyRoles creates a namespace, and applies only the service accounts, roles
+// and bindings among the YAML files at the top of a file system.
+func ApplyRoles(ctx context.Context, c client.Client, namespace string, files fs.FS) error {
+	objects, err := decodeFiles(files)
+	if err != nil {
+		return err
+	}
+	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool {
+		return o.GetKind() != "ServiceAccount" && o.GroupVersionKind().Group != rbacv1.GroupName
+	})
+	home := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
+	home.SetName(namespace)
+	return Apply(ctx, c, slices.Insert(objects, 0, home)...)
+}
+
+func decodeFiles(files fs.FS) ([]*unstructured.Unstructured, error) {
+	names, err := fs.Glob(files, "*.yaml")
+	if err != nil {
+		return nil, err
 	}
 	var objects []*unstructured.Unstructured
 	for _, name := range names {
 		text, err := fs.ReadFile(files, name)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		decoded, err := Decode(text)
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		objects = append(objects, decoded...)
 	}
-	return Apply(ctx, c, objects...)
+	return objects, nil
 }
 
 // Apply applies objects on the server, in order, and refuses unknown fields. It
