@@ -44,7 +44,7 @@ resources:
   - namespace.yaml
 YAML
 for name in rbac roles gateway plugins networkpolicy tenants; do
-	rendered=$(helm template usher chart --namespace usher-system --show-only "templates/$name.yaml")
+	rendered=$("${HELM:-helm}" template usher chart --namespace usher-system --show-only "templates/$name.yaml")
 	printf '%s\n%s\n' "$header" "$rendered" | sed -e '/^# Source: /d' -e '/^$/d' >"manifests/$name.yaml"
 	echo "  - $name.yaml" >>manifests/kustomization.yaml
 done

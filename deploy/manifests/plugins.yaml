@@ -115,6 +115,8 @@ spec:
             - serve
             - --listen=:9000
             - --tls-dir=/etc/usher/tls
+            - --health-listen=:9001
+            - --shutdown-delay=5s
           image: "ghcr.io/usher-gateway/usher:0.1.0"
           imagePullPolicy: IfNotPresent
           securityContext:
@@ -134,12 +136,13 @@ spec:
             - {name: GOMEMLIMIT, value: 460MiB}
           ports:
             - {name: grpc, containerPort: 9000}
-          # A kubelet's gRPC probe has no client certificate to show.
+            - {name: health, containerPort: 9001}
           readinessProbe:
-            tcpSocket: {port: grpc}
+            grpc: {port: 9001}
+            timeoutSeconds: 2
             periodSeconds: 2
           livenessProbe:
-            tcpSocket: {port: grpc}
+            tcpSocket: {port: health}
             failureThreshold: 6
           volumeMounts:
             - {name: tls, mountPath: /etc/usher/tls, readOnly: true}
@@ -200,6 +203,8 @@ spec:
             - serve
             - --listen=:9000
             - --tls-dir=/etc/usher/tls
+            - --health-listen=:9001
+            - --shutdown-delay=5s
           image: "ghcr.io/usher-gateway/usher:0.1.0"
           imagePullPolicy: IfNotPresent
           securityContext:
@@ -219,12 +224,13 @@ spec:
             - {name: GOMEMLIMIT, value: 460MiB}
           ports:
             - {name: grpc, containerPort: 9000}
-          # A kubelet's gRPC probe has no client certificate to show.
+            - {name: health, containerPort: 9001}
           readinessProbe:
-            tcpSocket: {port: grpc}
+            grpc: {port: 9001}
+            timeoutSeconds: 2
             periodSeconds: 2
           livenessProbe:
-            tcpSocket: {port: grpc}
+            tcpSocket: {port: health}
             failureThreshold: 6
           volumeMounts:
             - {name: tls, mountPath: /etc/usher/tls, readOnly: true}

@@ -24,18 +24,21 @@ spec:
             - serve
             - --listen=:9000
             - --tls-dir=/etc/usher/tls
+            - --health-listen=:9001
+            - --shutdown-delay={{ $.Values.gateway.shutdownDelaySeconds }}s
             {{- range $values.extraArgs }}
             - {{ quote . }}
             {{- end }}
           {{- include "usher.container" (list $ $values) | nindent 10 }}
           ports:
             - {name: grpc, containerPort: 9000}
-          # A kubelet's gRPC probe has no client certificate to show.
+            - {name: health, containerPort: 9001}
           readinessProbe:
-            tcpSocket: {port: grpc}
+            grpc: {port: 9001}
+            timeoutSeconds: 2
             periodSeconds: 2
           livenessProbe:
-            tcpSocket: {port: grpc}
+            tcpSocket: {port: health}
             failureThreshold: 6
           volumeMounts:
             - {name: tls, mountPath: /etc/usher/tls, readOnly: true}

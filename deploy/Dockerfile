@@ -1,0 +1,22 @@
+# One image with both programs. From the repository's root:
+#   docker buildx build -f deploy/Dockerfile --platform linux/amd64,linux/arm64 .
+
+# The compiler runs natively and cross-compiles, so no stage needs emulation.
+FROM --platform=$BUILDPLATFORM golang:1.26.8-bookworm AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN --mount=type=cache,target=/go/pkg/mod go mod download
+COPY . .
+ARG TARGETOS TARGETARCH VERSION
+RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
+    -ldflags="-s -w -X github.com/usher-gateway/usher/gateway/internal/cli/install.version=$VERSION" \
+    -o /out/ ./gateway/cmd/usher ./plugins/cmd/usher-plugins
+
+FROM gcr.io/distroless/static-debian12:nonroot
+LABEL org.opencontainers.image.source=https://github.com/usher-gateway/usher \
+      org.opencontainers.image.licenses=Apache-2.0
+COPY --from=build /out/ /usr/local/bin/
+# A number, which a kubelet can check against runAsNonRoot. Any other UID works too.
+USER 65532:65532
+ENTRYPOINT ["/usr/local/bin/usher"]
