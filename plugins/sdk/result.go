@@ -55,6 +55,7 @@ type Result struct {
 	warnings    []string
 	annotations map[string]string
 	edits       *edit
+	incomplete  bool
 }
 
 // Pass says that the object is fine.
@@ -77,6 +78,13 @@ func (r Result) WithFix(format string, args ...any) Result {
 	return r
 }
 
+// Incomplete says that a denial may leave out violations, so that the gateway
+// does not excuse an update on the strength of it.
+func (r Result) Incomplete() Result {
+	r.incomplete = true
+	return r
+}
+
 // WithWarning shows the requester a line, whatever the verdict.
 func (r Result) WithWarning(format string, args ...any) Result {
 	r.warnings = append(slices.Clip(r.warnings), fmt.Sprintf(format, args...))
@@ -96,7 +104,7 @@ func (r Result) wire(id uint32, check string) *pluginv1.Result {
 	out := &pluginv1.Result{
 		CallId:           id,
 		Verdict:          r.verdict,
-		Truncated:        len(r.violations) > maxViolations,
+		Truncated:        r.incomplete || len(r.violations) > maxViolations,
 		AuditAnnotations: r.annotations,
 	}
 	for _, v := range r.violations[:min(len(r.violations), maxViolations)] {

@@ -4,17 +4,27 @@ package stock
 
 import (
 	"github.com/usher-gateway/usher/plugins/agones"
+	"github.com/usher-gateway/usher/plugins/cel"
+	"github.com/usher-gateway/usher/plugins/defaults"
 	"github.com/usher-gateway/usher/plugins/images"
 	"github.com/usher-gateway/usher/plugins/labels"
+	"github.com/usher-gateway/usher/plugins/naming"
+	"github.com/usher-gateway/usher/plugins/podsecurity"
 	"github.com/usher-gateway/usher/plugins/sdk"
+	"github.com/usher-gateway/usher/plugins/sidecar"
 )
 
 // Checks returns every stock check.
 func Checks() []sdk.Definition {
 	return []sdk.Definition{
 		agones.Check(),
+		cel.Check(),
+		defaults.Check(),
 		images.Check(),
 		labels.Check(),
+		naming.Check(),
+		podsecurity.Check(),
+		sidecar.Check(),
 	}
 }
 
