@@ -117,6 +117,7 @@ func ranking(title, column, unit, description, expr string) panel {
 				"indexByName":   map[string]int{"tenant": 0, "validator": 1, "kind": 2, "Value": 3, "contact": 4},
 				"renameByName":  map[string]string{"Value": column},
 			}}).
+			Footer(common.NewTableFooterOptionsBuilder().Show(false).Reducer([]string{})).
 			SortBy([]cog.Builder[common.TableSortByFieldState]{common.NewTableSortByFieldStateBuilder().DisplayName(column).Desc(true)}).
 			OverrideByName("tenant", link("Open this tenant", tenantUID, "")).
 			OverrideByName("validator", link("Open this validator", validatorUID, "&var-validator=${__data.fields.validator}"))
