@@ -1,0 +1,111 @@
+// Package review holds one admission request and reads what the gateway needs
+// from it. It is pure: no network, clock or Kubernetes client.
+package review
+
+import (
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+)
+
+// Review is one request from the API server. Use it by pointer. It is safe for
+// concurrent use once its fields are set.
+type Review struct {
+	// Object.Raw and OldObject.Raw are nil when the request has no such object.
+	admissionv1.AdmissionRequest
+
+	// NamespaceLabels and NamespaceAnnotations describe the namespace that the
+	// request is in, or for a Namespace the object itself.
+	NamespaceLabels      map[string]string
+	NamespaceAnnotations map[string]string
+
+	// Received is when the request reached the gateway, if known.
+	Received time.Time
+
+	object, old document
+}
+
+// New wraps a request. For a namespaced one, follow it with SetNamespace.
+func New(request admissionv1.AdmissionRequest) *Review {
+	r := &Review{AdmissionRequest: request}
+	if r.IsNamespace() {
+		// The API server selects a Namespace by its new labels when the object
+		// itself is written, and by its stored ones otherwise.
+		meta := r.Meta()
+		if r.OldObject.Raw != nil && (r.Object.Raw == nil || r.SubResource != "") {
+			meta = r.OldMeta()
+		}
+		if meta != nil {
+			r.SetNamespace(meta.Labels, meta.Annotations)
+			if r.Namespace == "" {
+				r.Namespace = meta.Name
+			}
+		}
+	}
+	return r
+}
+
+// SetNamespace records the metadata of the request's namespace. The maps are
+// shared and never written.
+func (r *Review) SetNamespace(labels, annotations map[string]string) {
+	r.NamespaceLabels, r.NamespaceAnnotations = labels, annotations
+}
+
+// WithObject returns a copy of the review that holds another object.
+func (r *Review) WithObject(raw []byte) *Review {
+	request := r.AdmissionRequest
+	request.Object.Raw, request.Object.Object = raw, nil
+	next := New(request)
+	if !r.IsNamespace() {
+		next.SetNamespace(r.NamespaceLabels, r.NamespaceAnnotations)
+	}
+	next.Received = r.Received
+	return next
+}
+
+// IsNamespace says whether the object is a Namespace, which is cluster-scoped
+// although its request names a namespace.
+func (r *Review) IsNamespace() bool {
+	return r.Resource.Group == "" && r.Resource.Resource == "namespaces"
+}
+
+// Namespaced says whether the object lives in a namespace.
+func (r *Review) Namespaced() bool { return r.Namespace != "" && !r.IsNamespace() }
+
+// IsSecret says whether the objects are Secrets. Nothing that was derived from
+// them, a plugin's words included, may go into a log, span or recording.
+func (r *Review) IsSecret() bool {
+	return r.Resource.Group == "" && r.Resource.Resource == "secrets"
+}
+
+// Size is the number of bytes that the review's objects hold.
+func (r *Review) Size() int64 { return int64(len(r.Object.Raw) + len(r.OldObject.Raw)) }
+
+// DisplayName is the object's name, or its generateName while it has none.
+func (r *Review) DisplayName() string {
+	if r.Name != "" {
+		return r.Name
+	}
+	meta := r.SubjectMeta()
+	switch {
+	case meta == nil:
+		return ""
+	case meta.Name != "":
+		return meta.Name
+	default:
+		return meta.GenerateName
+	}
+}
+
+// ResourceName is the resource as kubectl spells it, such as
+// deployments.apps/scale.
+func (r *Review) ResourceName() string {
+	name := r.Resource.Resource
+	if r.Resource.Group != "" {
+		name += "." + r.Resource.Group
+	}
+	if r.SubResource != "" {
+		name += "/" + r.SubResource
+	}
+	return name
+}

@@ -1,0 +1,135 @@
+// Package verdict holds what validators conclude, and merges it into the one
+// answer that the API server gets. It is pure: no network, clock or Kubernetes
+// client.
+package verdict
+
+import "fmt"
+
+// Verdict is what one check concluded. The zero value is an error, so that an
+// empty reply is never a pass.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Error Verdict = iota
+	Pass
+	Deny
+	NotApplicable
+)
+
+// String is the verdict as logs, metrics and spans spell it.
+func (v Verdict) String() string {
+	switch v {
+	case Pass:
+		return "pass"
+	case Deny:
+		return "deny"
+	case NotApplicable:
+		return "not_applicable"
+	default:
+		return "error"
+	}
+}
+
+// Violation is one fault in an object.
+type Violation struct {
+	Rule    string `json:"rule,omitempty"`
+	Message string `json:"message"`
+	Field   string `json:"field,omitempty"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+// Result is a backend's answer for one validator.
+type Result struct {
+	Verdict    Verdict
+	Violations []Violation
+	// Truncated says that Violations leaves some out, and Omitted how many of
+	// those the gateway cut itself.
+	Truncated        bool
+	Omitted          int
+	Warnings         []string
+	AuditAnnotations map[string]string
+	// Code is the status code with which an existing webhook denied.
+	Code int32
+	// Patch is a mutator's JSON Patch. Only the engine reads it.
+	Patch []byte
+	// Failure is set exactly when Verdict is Error.
+	Failure *Failure
+}
+
+// Kind sorts failures by cause. Metrics and spans carry its value.
+type Kind string
+
+// The kinds of failure.
+const (
+	// Timeout means that the backend did not answer in time.
+	Timeout Kind = "timeout"
+	// Unavailable means that the call did not reach the backend, or was cut.
+	Unavailable Kind = "unavailable"
+	// BreakerOpen means that the backend was not tried, since it is known to be down.
+	BreakerOpen Kind = "breaker_open"
+	// Overloaded means that a bound on work in flight was reached.
+	Overloaded Kind = "overloaded"
+	// PluginError means that the backend said that it could not decide.
+	PluginError Kind = "plugin_error"
+	// BadReply means that the backend broke the contract.
+	BadReply Kind = "bad_reply"
+	// BadPatch means that a mutator's patch cannot be used.
+	BadPatch Kind = "bad_patch"
+	// ConditionError means that a match condition could not be evaluated.
+	ConditionError Kind = "condition_error"
+	// WrongVersion means that the object came in a version that the rules do not name.
+	WrongVersion Kind = "wrong_version"
+	// Cancelled means that the caller went away.
+	Cancelled Kind = "cancelled"
+	// NamespaceUnknown means that the gateway could not read the request's namespace.
+	NamespaceUnknown Kind = "namespace_unknown"
+)
+
+// Failure is why a validator gave no verdict. It is never a denial and never a
+// pass: only a failure policy makes it one or the other.
+type Failure struct {
+	Kind    Kind
+	Message string
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// Failuref makes a Failure.
+func Failuref(kind Kind, format string, args ...any) *Failure {
+	return &Failure{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// Failed makes the Result of a validator that gave no verdict.
+func Failed(kind Kind, format string, args ...any) Result {
+	return Result{Failure: Failuref(kind, format, args...)}
+}
+
+// Excuse drops the violations that old, the same check's result for the stored
+// object, has too, and returns how many it dropped. An error or a cut list
+// excuses nothing. Call it before Bound, which may make unequal text equal.
+func (r Result) Excuse(old Result) (Result, int) {
+	if r.Verdict != Deny || old.Verdict != Deny || r.Truncated || old.Truncated || len(r.Violations) == 0 {
+		return r, 0
+	}
+	had := make(map[Violation]int, len(old.Violations))
+	for _, v := range old.Violations {
+		v.Fix = ""
+		had[v]++
+	}
+	var added []Violation
+	for _, v := range r.Violations {
+		key := v
+		key.Fix = ""
+		if had[key] > 0 {
+			had[key]--
+		} else {
+			added = append(added, v)
+		}
+	}
+	excused := len(r.Violations) - len(added)
+	if r.Violations = added; len(added) == 0 {
+		r.Verdict = Pass
+	}
+	return r, excused
+}
