@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+// call is one request to a backend: a batch of validators, or one mutator.
+type call struct {
+	review     *review.Review
+	validators []*policy.Validator
+	// outcomes has one for each validator, filled in by perform.
+	outcomes []verdict.Outcome
+	// patched is the object as a mutator left it, if it changed.
+	patched []byte
+}
+
+func (c *call) audits() bool { return c.outcomes[0].Mode == v1alpha1.ModeAudit }
+
+func (c *call) fail(failure *verdict.Failure) {
+	result := verdict.Result{Failure: failure}.Bound()
+	for i := range c.outcomes {
+		c.outcomes[i].Result = result
+	}
+}
+
+// perform makes the call under its timeout, its tenant's bulkhead and a span.
+// Whatever goes wrong ends up in the outcomes.
+func (run *run) perform(ctx context.Context, c *call) {
+	options, first := &run.engine.options, c.validators[0]
+	start := time.Now()
+	ctx, span := options.Tracer.Start(ctx, SpanCall, trace.WithSpanKind(trace.SpanKindClient))
+	ctx, cancel := context.WithDeadline(ctx, start.Add(first.Timeout))
+	defer func() {
+		// A panic on a goroutine of ours would end the process, and with it
+		// every tenant's admission. Its value may quote the object.
+		if recover() != nil {
+			c.fail(verdict.Failuref(verdict.BadReply, "the gateway failed while it handled this call; please report it"))
+		}
+		cancel()
+		elapsed := time.Since(start)
+		for i := range c.outcomes {
+			c.outcomes[i].Duration = elapsed
+		}
+		endCallSpan(span, c)
+	}()
+
+	if err := ctx.Err(); err != nil {
+		c.fail(failureOf(ctx, err, verdict.Timeout, start))
+		return
+	}
+	// Calls in mode Audit have a bound of their own. In the bulkhead they could
+	// crowd out an enforcing validator, and so block a request.
+	if options.Limiter != nil && !c.audits() {
+		release, err := options.Limiter.Acquire(ctx, first.Tenant, run.Owner, c.review.Size())
+		if err != nil {
+			c.fail(failureOf(ctx, err, verdict.Overloaded, start))
+			return
+		}
+		defer release()
+	}
+	for i := range c.outcomes {
+		c.outcomes[i].Called = true
+	}
+	ask := c.validate
+	if first.Phase == policy.Mutating {
+		ask = c.mutate
+	}
+	if err := ask(ctx, options.Caller); err != nil {
+		c.fail(failureOf(ctx, err, verdict.Unavailable, start))
+	}
+}
+
+// failureOf names the cause of a call's error. The context knows best whether
+// the caller left or the time ran out.
+func failureOf(ctx context.Context, err error, otherwise verdict.Kind, start time.Time) *verdict.Failure {
+	failure, known := errors.AsType[*verdict.Failure](err)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return verdict.Failuref(verdict.Cancelled, "the caller went away")
+	case known && failure.Kind != verdict.Timeout:
+		return failure
+	case known || ctx.Err() != nil:
+		deadline, _ := ctx.Deadline()
+		if allowed := deadline.Sub(start).Round(time.Millisecond); allowed > 0 {
+			return verdict.Failuref(verdict.Timeout, "timed out after %s", allowed)
+		}
+		return verdict.Failuref(verdict.Timeout, "timed out: no time was left to call it")
+	}
+	return verdict.Failuref(otherwise, "%v", err)
+}

@@ -1,0 +1,167 @@
+// Package engine takes a review through match, dispatch and merge. Serving,
+// testing, explaining, replaying and auditing all run it, so they cannot
+// disagree. It reaches backends only through a Caller, and imports no edge.
+package engine
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"math/rand/v2"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
+
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+// Caller reaches backends. Its context has the deadline and the call's span,
+// and it must return when that ends. An error should be a *verdict.Failure.
+type Caller interface {
+	// Validate returns one result a validator, in order. A batch shares its
+	// tenant and backend; those of protocol AdmissionReview come one at a time.
+	Validate(ctx context.Context, r *review.Review, batch []*policy.Validator) ([]verdict.Result, error)
+	// Mutate returns the mutator's result, with its patch.
+	Mutate(ctx context.Context, r *review.Review, mutator *policy.Validator) (verdict.Result, error)
+}
+
+// Limiter bounds a tenant's calls in flight.
+type Limiter interface {
+	// Acquire admits one call that holds so many bytes. Owner is the team in
+	// whose namespace the request is, or empty.
+	Acquire(ctx context.Context, t *policy.Tenant, owner string, bytes int64) (release func(), err error)
+}
+
+// Options configure an Engine. Only Caller is required.
+type Options struct {
+	Caller   Caller
+	Limiter  Limiter
+	Tracer   trace.Tracer
+	Observer Observer
+	// Now is the time by which exemptions and break-glass expire.
+	Now func() time.Time
+	// WaitForAudit runs calls in mode Audit with the others, for commands that
+	// report them. They still have no part in the decision.
+	WaitForAudit bool
+}
+
+// Engine runs reviews. It is safe for concurrent use.
+type Engine struct {
+	options Options
+	audits  auditQueue
+}
+
+// New returns an Engine.
+func New(options Options) *Engine {
+	if options.Tracer == nil {
+		options.Tracer = noop.Tracer{}
+	}
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	if options.Observer == nil {
+		options.Observer = Observers()
+	}
+	return &Engine{options: options}
+}
+
+// Close waits for the calls in mode Audit that are still running.
+func (e *Engine) Close() { e.audits.wait() }
+
+// Review decides one review. Each call's timeout is cut to ctx's deadline.
+func (e *Engine) Review(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review) *Report {
+	ctx, run := e.begin(ctx, s, phase, r)
+	if phase == policy.Mutating {
+		run.mutate(ctx, s)
+	} else {
+		run.validate(ctx, s)
+	}
+	patch := run.Decision.Patch
+	if run.Decision = verdict.Merge(run.ID, r.Operation, run.Outcomes); run.Decision.Allowed {
+		run.Decision.Patch = patch
+	}
+	return run.end(ctx)
+}
+
+// Refuse answers a review that the gateway cannot run, and reports it like any
+// other. It is admitted, with a warning, only if nothing fails closed.
+func (e *Engine) Refuse(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review, failure *verdict.Failure, failClosed bool) *Report {
+	ctx, run := e.begin(ctx, s, phase, r)
+	run.Failure = failure
+	run.Decision = verdict.Refusal(run.ID, failure, failClosed)
+	return run.end(ctx)
+}
+
+// run is one review on its way through the engine.
+type run struct {
+	Report
+	engine *Engine
+	span   trace.Span
+	// waited is the time spent waiting for backends.
+	waited time.Duration
+	// deferred holds the calls in mode Audit.
+	deferred []*call
+}
+
+func (e *Engine) begin(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review) (context.Context, *run) {
+	run := &run{engine: e, Report: Report{Phase: phase, Review: r, Start: r.Received, Object: r.Object.Raw}}
+	if run.Start.IsZero() {
+		run.Start = time.Now()
+	}
+	if owner := s.OwnerOf(r); owner != nil {
+		run.Owner = owner.Name
+	}
+	ctx, run.span = e.options.Tracer.Start(ctx, SpanReview, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(run.Start))
+	id := run.span.SpanContext().TraceID()
+	if !id.IsValid() {
+		binary.BigEndian.PutUint64(id[:8], rand.Uint64()) //nolint:gosec // An id, not a secret.
+		binary.BigEndian.PutUint64(id[8:], rand.Uint64()) //nolint:gosec // Likewise.
+	}
+	run.ID = hex.EncodeToString(id[:])
+	return ctx, run
+}
+
+func (run *run) end(ctx context.Context) *Report {
+	run.Duration = time.Since(run.Start)
+	run.Overhead = max(0, run.Duration-run.waited)
+	endReviewSpan(run.span, &run.Report)
+	if len(run.deferred) == 0 {
+		run.engine.options.Observer.Observe(ctx, &run.Report)
+	} else {
+		run.audit(context.WithoutCancel(ctx))
+	}
+	return &run.Report
+}
+
+// skip records a validator that did not fire. An exempt one has an outcome
+// too, since the audit log must show it.
+func (run *run) skip(skip *policy.Skip) {
+	run.Skips = append(run.Skips, *skip)
+	if e, v := skip.Exemption, skip.Validator; e != nil {
+		o := outcomeOf(&policy.Step{Validator: v, Mode: v.Mode, FailurePolicy: v.FailurePolicy})
+		o.Verdict, o.Exemption, o.ExemptionReason = verdict.NotApplicable, e.Name, e.Spec.Reason
+		run.Outcomes = append(run.Outcomes, o)
+	}
+}
+
+// settled records a step that failed in matching, and says whether it did.
+func (run *run) settled(step *policy.Step) bool {
+	if step.Failure != nil {
+		o := outcomeOf(step)
+		o.Result = verdict.Result{Failure: step.Failure}.Bound()
+		run.Outcomes = append(run.Outcomes, o)
+	}
+	return step.Failure != nil
+}
+
+func outcomeOf(step *policy.Step) verdict.Outcome {
+	v := step.Validator
+	o := verdict.Outcome{Tenant: v.Tenant.Name, Name: v.Name, Contact: v.Tenant.Contact, Mode: step.Mode, FailurePolicy: step.FailurePolicy}
+	if step.BreakGlass != nil {
+		o.BreakGlass = step.BreakGlass.Name
+	}
+	return o
+}

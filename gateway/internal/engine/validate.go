@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+// maxBatch keeps a batch's parameters, at their largest, inside one message
+// beside the largest objects.
+const maxBatch = 64
+
+// validate calls every validator that wants the review, all at once.
+func (run *run) validate(ctx context.Context, s *policy.Snapshot) {
+	plan := s.Plan(ctx, policy.Validating, run.Review, run.engine.options.Now())
+	// The calls write straight into Outcomes, so it must never move.
+	run.Outcomes = make([]verdict.Outcome, 0, len(plan.Steps)+len(plan.Skips))
+	for i := range plan.Skips {
+		run.skip(&plan.Skips[i])
+	}
+	steps := slices.DeleteFunc(plan.Steps, func(step policy.Step) bool { return run.settled(&step) })
+
+	var calls []*call
+	validators := make([]*policy.Validator, 0, len(steps))
+	for len(steps) > 0 {
+		batch := steps[:gather(steps)]
+		steps = steps[len(batch):]
+		deferred := batch[0].Mode == v1alpha1.ModeAudit && !run.engine.options.WaitForAudit
+		outcomes := &run.Outcomes
+		if deferred {
+			outcomes = new([]verdict.Outcome)
+		}
+		for i := range batch {
+			validators, *outcomes = append(validators, batch[i].Validator), append(*outcomes, outcomeOf(&batch[i]))
+		}
+		c := &call{review: run.Review, validators: last(validators, len(batch)), outcomes: last(*outcomes, len(batch))}
+		if deferred {
+			run.deferred = append(run.deferred, c)
+		} else {
+			calls = append(calls, c)
+		}
+	}
+	start := time.Now()
+	run.performAll(ctx, calls)
+	run.waited = time.Since(start)
+}
+
+func last[T any](list []T, n int) []T { return slices.Clip(list[len(list)-n:]) }
+
+// gather moves the steps that can travel with the first one to the front, and
+// returns how many they are in all.
+func gather(steps []policy.Step) int {
+	first, n := &steps[0], 1
+	if first.Validator.Backend.Protocol == v1alpha1.ProtocolAdmissionReview {
+		return n
+	}
+	for i := 1; i < len(steps) && n < maxBatch; i++ {
+		a, b := first.Validator, steps[i].Validator
+		if a.Tenant == b.Tenant && a.Timeout == b.Timeout && first.Mode == steps[i].Mode && first.FailurePolicy == steps[i].FailurePolicy && a.Backend == b.Backend {
+			steps[n], steps[i] = steps[i], steps[n]
+			n++
+		}
+	}
+	return n
+}
+
+// performAll makes calls in parallel. The usual single one needs no goroutine.
+func (run *run) performAll(ctx context.Context, calls []*call) {
+	if len(calls) == 0 {
+		return
+	}
+	var others sync.WaitGroup
+	for _, c := range calls[1:] {
+		others.Go(func() { run.perform(ctx, c) })
+	}
+	run.perform(ctx, calls[0])
+	others.Wait()
+}
+
+func (c *call) validate(ctx context.Context, caller Caller) error {
+	results, err := caller.Validate(ctx, c.review, c.validators)
+	if err != nil {
+		return err
+	}
+	if len(results) != len(c.validators) {
+		return verdict.Failuref(verdict.BadReply, "the backend gave %d results for %d calls", len(results), len(c.validators))
+	}
+	c.excuse(ctx, caller, results)
+	for i := range results {
+		results[i].Patch = nil
+		c.outcomes[i].Result = results[i].Bound()
+	}
+	return nil
+}
+
+// excuse applies existingViolations: Allow. The checks that denied an update
+// judge the stored object too, as a dry run that changes nothing, in what is
+// left of their time.
+func (c *call) excuse(ctx context.Context, caller Caller, results []verdict.Result) {
+	if c.review.Operation != admissionv1.Update || c.review.OldObject.Raw == nil {
+		return
+	}
+	var positions []int
+	var batch []*policy.Validator
+	for i, v := range c.validators {
+		if results[i].Verdict == verdict.Deny && v.Spec.ExistingViolations == v1alpha1.ExistingViolationsAllow {
+			positions, batch = append(positions, i), append(batch, v)
+		}
+	}
+	if len(batch) == 0 {
+		return
+	}
+	stored := c.review.WithObject(c.review.OldObject.Raw)
+	stored.DryRun = new(true)
+	old, err := caller.Validate(ctx, stored, batch)
+	if err != nil || len(old) != len(batch) {
+		return
+	}
+	for j, i := range positions {
+		results[i], c.outcomes[i].Excused = results[i].Excuse(old[j])
+	}
+}

@@ -1,0 +1,119 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/interpreter"
+	"k8s.io/apimachinery/pkg/runtime"
+	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
+	"k8s.io/apiserver/pkg/cel/environment"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+)
+
+// ConditionBudget is the CEL cost that one tenant's enforcing validators may
+// spend on match conditions in one review. Its other validators share as much
+// again, so that they cannot make an enforcing one fail.
+const ConditionBudget = 1_000_000
+
+type condition struct {
+	name    string
+	program cel.Program
+}
+
+// conditionCompiler compiles as the API server compiles a webhook's
+// matchConditions, but with no authorizer. Its environment is built on first
+// use, since it is large.
+type conditionCompiler struct{ compiler plugincel.Compiler }
+
+func (c *conditionCompiler) compile(f *faults, in []v1alpha1.MatchCondition) []condition {
+	var all []condition
+	for i, source := range in {
+		if c.compiler == nil {
+			c.compiler = plugincel.NewCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+		}
+		result := c.compiler.CompileCELExpression(
+			&matchconditions.MatchCondition{Name: source.Name, Expression: source.Expression},
+			plugincel.OptionalVariableDeclarations{}, environment.StoredExpressions)
+		if result.Error != nil {
+			// The lines after the first only draw an arrow under the fault.
+			detail, _, _ := strings.Cut(result.Error.Detail, "\n")
+			f.add(fmt.Sprintf("spec.match.conditions[%d].expression", i), "%s", detail)
+		}
+		all = append(all, condition{source.Name, result.Program})
+	}
+	return all
+}
+
+// evaluate returns the name of a condition that is false. As in the API server,
+// that wins over another's error.
+func evaluate(ctx context.Context, conditions []condition, variables *activation, spent *uint64) (unmet string, err error) {
+	for _, c := range conditions {
+		var failure error
+		if *spent >= ConditionBudget {
+			failure = errors.New("the tenant's conditions have used up their CEL cost budget; make them simpler")
+		} else {
+			value, details, evalErr := c.program.ContextEval(ctx, variables)
+			if cost := details.ActualCost(); cost != nil {
+				*spent += *cost
+			}
+			if failure = evalErr; value == types.False {
+				return c.name, nil
+			}
+		}
+		if failure != nil && err == nil {
+			err = fmt.Errorf("condition %q: %w", c.name, failure)
+		}
+	}
+	return "", err
+}
+
+// activation gives CEL a review's variables, and decodes only those that it reads.
+type activation struct {
+	review  *review.Review
+	request map[string]any
+}
+
+func (a *activation) Parent() interpreter.Activation { return nil }
+
+func (a *activation) ResolveName(name string) (any, bool) {
+	switch name {
+	case plugincel.ObjectVarName:
+		return celValue(a.review.Value()), true
+	case plugincel.OldObjectVarName:
+		return celValue(a.review.OldValue()), true
+	case plugincel.NamespaceVarName:
+		if !a.review.Namespaced() {
+			return types.NullValue, true
+		}
+		return map[string]any{"metadata": map[string]any{
+			"name": a.review.Namespace, "labels": a.review.NamespaceLabels, "annotations": a.review.NamespaceAnnotations,
+		}}, true
+	case plugincel.RequestVarName:
+		var err error
+		if a.request == nil {
+			request := a.review.AdmissionRequest
+			request.Object, request.OldObject = runtime.RawExtension{}, runtime.RawExtension{}
+			a.request, err = runtime.DefaultUnstructuredConverter.ToUnstructured(&request)
+		}
+		return celValue(a.request, err), true
+	}
+	return nil, false
+}
+
+func celValue(value map[string]any, err error) any {
+	switch {
+	case err != nil:
+		return types.WrapErr(err)
+	case value == nil:
+		return types.NullValue
+	}
+	return value
+}

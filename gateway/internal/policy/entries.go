@@ -1,0 +1,232 @@
+package policy
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+)
+
+const (
+	// maxGroups is where groups start to be merged. The API server tries every
+	// entry's selector on every request.
+	maxGroups = 16
+	// maxTeamWeight keeps one team's rules well inside the size of a CEL
+	// expression, and maxEntriesBytes all entries inside the size of an object.
+	maxTeamWeight   = 24 << 10
+	maxEntriesBytes = 1 << 20
+	// entryOverhead allows for the client configuration, with two CAs in it.
+	entryOverhead = 1800
+
+	// timeoutSlack is what an entry allows beyond its validators' own time.
+	timeoutSlack    = 2 * time.Second
+	maxEntrySeconds = 30
+)
+
+// Entry is one webhook of a webhook configuration. Together a phase's entries
+// are a partition: at most one matches any request.
+type Entry struct {
+	Name              string
+	FailurePolicy     admissionregistrationv1.FailurePolicyType
+	NamespaceSelector *metav1.LabelSelector
+	Rules             []admissionregistrationv1.RuleWithOperations
+	MatchConditions   []admissionregistrationv1.MatchCondition
+	TimeoutSeconds    int32
+	// Path is the gateway's route.
+	Path string
+}
+
+// demand is what some validators want from the API server.
+type demand struct {
+	// fail holds the rules of those that enforce and fail closed.
+	fail, ignore cover
+	time         time.Duration
+}
+
+func (d demand) union(other demand) demand {
+	return demand{slices.Concat(d.fail, other.fail), slices.Concat(d.ignore, other.ignore), max(d.time, other.time)}
+}
+
+// group is the namespaces, by tenant label value, whose teams have one demand.
+type group struct {
+	demand
+	values []string
+}
+
+// Entries returns the phase's webhook entries. Equal Snapshots give equal ones.
+func (s *Snapshot) Entries(phase Phase) []Entry {
+	var platform demand
+	var teams []group
+	for _, t := range s.Tenants {
+		d := s.demandOf(t, phase)
+		switch {
+		case t.Cluster:
+			chain := platform.time + d.time
+			if platform = platform.union(d); phase == Mutating {
+				platform.time = chain
+			}
+		case len(d.fail)+len(d.ignore) > 0 && len(t.LabelValues) > 0:
+			teams = append(teams, group{d, t.LabelValues})
+		}
+	}
+	// When the entries do not fit, the largest rule sets give way to wildcards
+	// first. That widens only what their own tenants send to the gateway.
+	for weight := maxTeamWeight; ; weight = weight * 3 / 4 {
+		entries := s.partition(phase, platform, groupTeams(teams, weight), weight)
+		if weight == 0 || sizeOf(entries) <= maxEntriesBytes {
+			return entries
+		}
+	}
+}
+
+func (s *Snapshot) demandOf(t *Tenant, phase Phase) demand {
+	var d demand
+	for _, v := range t.Validators {
+		if v.Phase != phase {
+			continue
+		}
+		into := &d.ignore
+		if v.Mode == v1alpha1.ModeEnforce && v.FailurePolicy == v1alpha1.FailurePolicyFail && v.Percent > 0 && s.Relaxed(v, "", s.now) == nil {
+			into = &d.fail
+		}
+		for _, a := range v.match.atoms {
+			if !t.Cluster {
+				a.mask &= namespacedOps
+			}
+			if a.mask != 0 && !a.alwaysExcluded() && (t.Cluster || !a.within(platformOnly) && !namespaces.covers(a.key)) {
+				*into = append(*into, claim{a, !t.Cluster})
+			}
+		}
+		switch {
+		case v.Mode == v1alpha1.ModeAudit:
+		case phase == Mutating:
+			d.time += v.Timeout
+		default:
+			d.time = max(d.time, v.Timeout)
+		}
+	}
+	if !t.Cluster {
+		d.time = min(d.time, t.Limits.Timeout)
+	}
+	d.fail, d.ignore = d.fail.normal(), d.ignore.normal()
+	return d
+}
+
+// groupTeams puts teams with equal rules together. If that leaves too many
+// groups, it asks only for equal Fail rules: what is blocked in an outage stays
+// exact, and some requests make a call that no validator wants.
+func groupTeams(teams []group, weight int) map[string]group {
+	by := func(identity func(demand) string) map[string]group {
+		groups := map[string]group{}
+		for _, team := range teams {
+			team.fail, team.ignore = team.fail.within(weight), team.ignore.within(weight)
+			name := digest([]byte(identity(team.demand)))[:10]
+			g := groups[name]
+			g.fail, g.ignore, g.time = team.fail, append(g.ignore, team.ignore...), max(g.time, team.time)
+			g.values = append(g.values, team.values...)
+			groups[name] = g
+		}
+		return groups
+	}
+	groups := by(func(d demand) string { return d.fail.String() + "|" + d.ignore.String() })
+	if len(groups) > maxGroups {
+		groups = by(func(d demand) string { return d.fail.String() })
+	}
+	for name, g := range groups {
+		g.ignore = g.ignore.normal().within(weight)
+		groups[name] = g
+	}
+	return groups
+}
+
+func (s *Snapshot) partition(phase Phase, platform demand, groups map[string]group, weight int) []Entry {
+	var relaxed []string
+	for _, b := range s.BreakGlasses {
+		if name := b.Spec.Target.Namespace; b.Active && name != "" && !s.Protects(name) {
+			relaxed = append(relaxed, name)
+		}
+	}
+	requirement := func(label string, operator metav1.LabelSelectorOperator, values []string) metav1.LabelSelectorRequirement {
+		return metav1.LabelSelectorRequirement{Key: label, Operator: operator, Values: slices.Compact(slices.Sorted(slices.Values(values)))}
+	}
+	ordinary := requirement(corev1.LabelMetadataName, metav1.LabelSelectorOpNotIn, slices.Concat(s.protected, relaxed))
+	// Cluster-scoped objects ignore selectors, so only the last group may have them.
+	shared := demand{platform.fail.selectable(), platform.ignore.selectable(), platform.time}
+	with := func(team demand) demand {
+		d := shared.union(team)
+		if phase == Mutating {
+			d.time = shared.time + team.time
+		}
+		return d
+	}
+
+	var entries []Entry
+	var claimed []string
+	var anyTeam demand
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		g := groups[name]
+		entries = append(entries, s.entriesOf(phase, name, with(g.demand), ordinary, requirement(s.Settings.TenantLabel, metav1.LabelSelectorOpIn, g.values))...)
+		if claimed = append(claimed, g.values...); len(relaxed) > 0 {
+			anyTeam = anyTeam.union(g.demand)
+		}
+	}
+	if len(relaxed) > 0 {
+		d := with(demand{ignore: slices.Concat(anyTeam.fail, anyTeam.ignore).normal().within(weight), time: anyTeam.time})
+		d.fail, d.ignore = nil, slices.Concat(d.fail, d.ignore)
+		entries = append(entries, s.entriesOf(phase, "break-glass", d, requirement(corev1.LabelMetadataName, metav1.LabelSelectorOpIn, relaxed))...)
+	}
+	rest := []metav1.LabelSelectorRequirement{ordinary}
+	if len(claimed) > 0 {
+		rest = append(rest, requirement(s.Settings.TenantLabel, metav1.LabelSelectorOpNotIn, claimed))
+	}
+	return append(entries, s.entriesOf(phase, "cluster", platform, rest...)...)
+}
+
+// entriesOf writes one group as layers. Each layer's entry takes what the layer
+// wants and no earlier one does, so Fail comes first.
+func (s *Snapshot) entriesOf(phase Phase, name string, d demand, selector ...metav1.LabelSelectorRequirement) []Entry {
+	versions := chooseVersions(slices.Concat(d.fail, d.ignore), s.served)
+	fail, ignore := versions.apply(d.fail), versions.apply(d.ignore)
+	var entries []Entry
+	var earlier cover
+	for _, layer := range []struct {
+		name          string
+		failurePolicy v1alpha1.FailurePolicy
+		cover         cover
+	}{
+		{"fail-converted", v1alpha1.FailurePolicyFail, versions.converted(fail)},
+		{"fail", v1alpha1.FailurePolicyFail, fail},
+		{"ignore-converted", v1alpha1.FailurePolicyIgnore, versions.converted(ignore)},
+		{"ignore", v1alpha1.FailurePolicyIgnore, ignore},
+	} {
+		own := layer.cover.minus(earlier).reduced()
+		if len(own) == 0 {
+			continue
+		}
+		entries = append(entries, Entry{
+			Name:              fmt.Sprintf("%s.%s.%s.%s", layer.name, name, phase, v1alpha1.Group),
+			FailurePolicy:     admissionregistrationv1.FailurePolicyType(layer.failurePolicy),
+			NamespaceSelector: &metav1.LabelSelector{MatchExpressions: selector},
+			Rules:             own.rules(),
+			MatchConditions:   s.conditionsFor(own, earlier),
+			TimeoutSeconds:    int32(min((cmp.Or(d.time, defaultTimeout)+timeoutSlack+time.Second-1)/time.Second, maxEntrySeconds)),
+			Path:              phase.Path(layer.failurePolicy),
+		})
+		earlier = append(earlier, own...)
+	}
+	return entries
+}
+
+func sizeOf(entries []Entry) int {
+	// API types always encode.
+	data, _ := json.Marshal(entries)
+	return len(data) + len(entries)*entryOverhead
+}

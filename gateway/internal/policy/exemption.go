@@ -1,0 +1,128 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+)
+
+// MaxExemptions is how many unexpired Exemptions one validator may have. Each
+// is tried on every request that it wants.
+const MaxExemptions = 256
+
+// Exemption is a compiled Exemption.
+type Exemption struct {
+	Namespace, Name string
+	Generation      int64
+	Spec            *v1alpha1.ExemptionSpec
+	// Active, Reason and Message are its Ready condition when it was compiled.
+	Active          bool
+	Reason, Message string
+
+	selector labels.Selector
+}
+
+// Expired says whether the exemption has stopped applying.
+func (e *Exemption) Expired(now time.Time) bool { return !now.Before(e.Spec.ExpiresAt.Time) }
+
+func (s *Snapshot) addExemptions(objects []*v1alpha1.Exemption) {
+	objects = slices.Clone(objects)
+	slices.SortFunc(objects, func(a, b *v1alpha1.Exemption) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	for _, object := range objects {
+		e := &Exemption{Namespace: object.Namespace, Name: object.Name, Generation: object.Generation, Spec: &object.Spec}
+		e.Reason, e.Message = s.attach(e)
+		e.Active = e.Reason == v1alpha1.ReasonAccepted
+		s.Exemptions = append(s.Exemptions, e)
+		s.expiresAt(e.Spec.ExpiresAt.Time)
+	}
+}
+
+// attach gives the exemption to the validators that it names, and says how that went.
+func (s *Snapshot) attach(e *Exemption) (reason, message string) {
+	var f faults
+	if e.selector = compileSelector(&f, "spec.match.objectSelector", e.Spec.Match.ObjectSelector); len(f) > 0 {
+		return v1alpha1.ReasonInvalid, summarise(f)
+	}
+	expiry := e.Spec.ExpiresAt.UTC().Format(time.RFC3339)
+	if e.Expired(s.now) {
+		return v1alpha1.ReasonExpired, "expired at " + expiry
+	}
+	t := s.registrars[e.Namespace]
+	if t == nil {
+		return v1alpha1.ReasonNoTenant, fmt.Sprintf("no Tenant has %q in spec.registrationNamespaces; move this beside the Validator that it relaxes", e.Namespace)
+	}
+	reason = v1alpha1.ReasonNoValidator
+	var relaxed []string
+	for i, name := range e.Spec.Validators {
+		field := fmt.Sprintf("spec.validators[%d]", i)
+		switch v := s.byID[t.Name+"/"+strings.TrimPrefix(name, t.Name+"/")]; {
+		case v == nil || v.Namespace != e.Namespace:
+			f.add(field, "no Validator or Mutator named %q is in force in this namespace", name)
+		case len(v.exemptions) >= MaxExemptions:
+			reason = v1alpha1.ReasonLimitExceeded
+			f.add(field, "%s already has %d exemptions; merge or remove some", v.ID, MaxExemptions)
+		default:
+			v.exemptions, relaxed = append(v.exemptions, e), append(relaxed, v.ID)
+		}
+	}
+	if len(relaxed) == 0 {
+		return reason, summarise(f)
+	}
+	return v1alpha1.ReasonAccepted, summarise(append([]string{"relaxes " + strings.Join(relaxed, ", ") + " until " + expiry}, f...))
+}
+
+func (s *Snapshot) expiresAt(t time.Time) {
+	if t.After(s.now) && (s.NextChange.IsZero() || t.Before(s.NextChange)) {
+		s.NextChange = t
+	}
+}
+
+// Matches says whether the exemption picks the review, whatever the time.
+func (e *Exemption) Matches(r *review.Review) bool {
+	m := &e.Spec.Match
+	if len(m.Namespaces) > 0 && !matchesAny(m.Namespaces, r.Namespace) {
+		return false
+	}
+	if len(m.Names) > 0 && !matchesAny(m.Names, r.DisplayName()) {
+		return false
+	}
+	if len(m.Users)+len(m.Groups) > 0 && !matchesAny(m.Users, r.UserInfo.Username) &&
+		!slices.ContainsFunc(r.UserInfo.Groups, func(group string) bool { return matchesAny(m.Groups, group) }) {
+		return false
+	}
+	return e.selector == nil || selects(e.selector, r.SubjectMeta())
+}
+
+// matchesAny never matches empty text, so that "*" among namespaces leaves
+// cluster-scoped objects alone.
+func matchesAny(patterns []string, text string) bool {
+	return text != "" && slices.ContainsFunc(patterns, func(pattern string) bool { return glob(pattern, text) })
+}
+
+// glob matches text against a pattern in which * stands for any text and
+// nothing else is special. path.Match would stop at the slashes in user names.
+func glob(pattern, text string) bool {
+	prefix, pattern, starred := strings.Cut(pattern, wildcard)
+	text, ok := strings.CutPrefix(text, prefix)
+	if !ok || !starred {
+		return ok && text == ""
+	}
+	for {
+		var part string
+		if part, pattern, starred = strings.Cut(pattern, wildcard); !starred {
+			return strings.HasSuffix(text, part)
+		}
+		if _, text, ok = strings.Cut(text, part); !ok {
+			return false
+		}
+	}
+}

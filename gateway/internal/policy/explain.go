@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/usher-gateway/usher/gateway/internal/review"
+)
+
+// SkipReason is why a validator did not fire, in one word.
+type SkipReason string
+
+// The reasons, in the order in which they are tried.
+const (
+	SkipNotAccepted       SkipReason = "NotAccepted"
+	SkipScope             SkipReason = "Scope"
+	SkipResource          SkipReason = "Resource"
+	SkipOperation         SkipReason = "Operation"
+	SkipExcluded          SkipReason = "Excluded"
+	SkipFinalizers        SkipReason = "FinalizerRemoval"
+	SkipPlatformOnly      SkipReason = "PlatformOnly"
+	SkipOwnBackend        SkipReason = "OwnBackend"
+	SkipNamespaceSelector SkipReason = "NamespaceSelector"
+	SkipObjectSelector    SkipReason = "ObjectSelector"
+	SkipFields            SkipReason = "Fields"
+	SkipCondition         SkipReason = "Condition"
+	SkipExempt            SkipReason = "Exempt"
+)
+
+// Skip is a validator that did not fire, and why.
+type Skip struct {
+	// Validator is never nil. With SkipNotAccepted it holds only the names, and
+	// its Tenant is nil if there is none.
+	Validator *Validator
+	Reason    SkipReason
+	// Detail is a sentence for the validator's owner. It quotes the policy and
+	// the request's names, but never the object.
+	Detail string
+	// Exemption is set with SkipExempt.
+	Exemption *Exemption
+}
+
+func (s *Skip) of(v *Validator) *Skip {
+	return &Skip{Validator: v, Reason: s.Reason, Detail: s.Detail}
+}
+
+// Explain is Plan, with a Skip for every other registration of the phase, of
+// whatever tenant. The caller decides which of them its user may see.
+func (s *Snapshot) Explain(ctx context.Context, phase Phase, r *review.Review, now time.Time) Plan {
+	plan := s.Plan(ctx, phase, r, now)
+	t := targetOf(r)
+	for _, registration := range s.Registrations {
+		if registration.Phase != phase {
+			continue
+		}
+		v := registration.InForce
+		if v == nil {
+			named := &Validator{Phase: phase, Tenant: registration.Tenant, Name: registration.Name, Namespace: registration.Namespace, ID: registration.ID()}
+			plan.Skips = append(plan.Skips, Skip{Validator: named, Reason: SkipNotAccepted, Detail: registration.Message})
+		} else if skip := s.notACandidate(v, r, t); skip != nil {
+			plan.Skips = append(plan.Skips, *skip.of(v))
+		}
+	}
+	return plan
+}
+
+// notACandidate says why the index does not offer a validator, or is nil if it does.
+func (s *Snapshot) notACandidate(v *Validator, r *review.Review, t target) *Skip {
+	skip := func(reason SkipReason, format string, args ...any) *Skip {
+		return &Skip{Reason: reason, Detail: fmt.Sprintf(format, args...)}
+	}
+	if !v.Tenant.Cluster && s.OwnerOf(r) != v.Tenant {
+		if !r.Namespaced() {
+			return skip(SkipScope, "the object is cluster-scoped, and tenant %s sees only its own namespaces", v.Tenant.Name)
+		}
+		return skip(SkipScope, "namespace %s is outside the scope of tenant %s, which needs the label %s=%s",
+			r.Namespace, v.Tenant.Name, s.Settings.TenantLabel, strings.Join(v.Tenant.LabelValues, " or "))
+	}
+	if v.covers(t) {
+		return nil
+	}
+	var named mask
+	var resources []string
+	for _, a := range v.match.atoms {
+		if a.names(t.key) {
+			named |= a.mask
+		}
+		if name := a.String(); !slices.Contains(resources, name) {
+			resources = append(resources, name)
+		}
+	}
+	switch {
+	case named == 0 && slices.ContainsFunc(v.match.atoms, func(a atom) bool { return a.covers(t.key) }):
+		return skip(SkipResource, "a wildcard never includes %s; name it in spec.match.rules, with the Tenant's grant", t.key)
+	case named == 0:
+		return skip(SkipResource, "the request is for %s, and spec.match.rules name %s", t.key, strings.ReplaceAll(summarise(resources), ";", ","))
+	case named.inBothScopes()&t.bit == 0:
+		return skip(SkipOperation, "the operation is %s, and spec.match.rules name %s for %s", r.Operation, strings.Join(named.names(), ", "), t.key)
+	case r.Namespaced():
+		return skip(SkipScope, "the object is namespaced, and the rule has scope Cluster")
+	default:
+		return skip(SkipScope, "the object is cluster-scoped, and the rule has scope Namespaced")
+	}
+}

@@ -1,0 +1,238 @@
+package policy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+// Plan says which validators want a review, and why others do not.
+type Plan struct {
+	Steps []Step
+	Skips []Skip
+}
+
+// Step is a validator that wants a review.
+type Step struct {
+	Validator *Validator
+	// Mode and FailurePolicy are those in effect for this review.
+	Mode          v1alpha1.Mode
+	FailurePolicy v1alpha1.FailurePolicy
+	// BreakGlass is set when one relaxes the validator.
+	BreakGlass *BreakGlass
+	// Failure is set when matching itself failed. The backend is not called.
+	Failure *verdict.Failure
+}
+
+// Plan matches a review. Its skips are the validators whose rules cover the
+// review; Explain accounts for the rest.
+func (s *Snapshot) Plan(ctx context.Context, phase Phase, r *review.Review, now time.Time) Plan {
+	m := s.Matcher(phase, r, now)
+	plan := Plan{Steps: make([]Step, 0, len(m.Candidates))}
+	for _, v := range m.Candidates {
+		if step, skip := m.Consider(ctx, v, r); skip != nil {
+			plan.Skips = append(plan.Skips, *skip)
+		} else {
+			plan.Steps = append(plan.Steps, step)
+		}
+	}
+	return plan
+}
+
+// Matcher matches one review a validator at a time, which a chain of mutators
+// needs: each is matched against the object as the one before left it.
+type Matcher struct {
+	// Candidates are the validators in whose scope the review is and whose rules
+	// cover it. Mutators are in the order in which they run.
+	Candidates []*Validator
+
+	snapshot  *Snapshot
+	now       time.Time
+	target    target
+	forTeams  *Skip
+	forAll    *Skip
+	variables *activation
+	spent     map[budget]*uint64
+}
+
+type budget struct {
+	tenant    *Tenant
+	enforcing bool
+}
+
+// Matcher starts matching a review.
+func (s *Snapshot) Matcher(phase Phase, r *review.Review, now time.Time) *Matcher {
+	m := &Matcher{snapshot: s, now: now, target: targetOf(r)}
+	m.Candidates = s.clusterWide[phase].appendCovering(nil, m.target)
+	if owner := s.OwnerOf(r); owner != nil {
+		m.Candidates = owner.indexes[phase].appendCovering(m.Candidates, m.target)
+	}
+	if len(m.Candidates) == 0 {
+		return m
+	}
+	if phase == Mutating {
+		slices.SortFunc(m.Candidates, chainOrder)
+	}
+	if why := s.Excluded(r); why != "" {
+		m.forAll = &Skip{Reason: SkipExcluded, Detail: why}
+	} else if r.OnlyRemovesFinalizers() {
+		m.forAll = &Skip{Reason: SkipFinalizers, Detail: "the update only removes finalizers from an object that is being deleted"}
+	} else if why := keptFromTeams(r, m.target.key); why != "" {
+		m.forTeams = &Skip{Reason: SkipPlatformOnly, Detail: why}
+	}
+	return m
+}
+
+// OwnerOf returns the team whose scope holds a review, or nil.
+func (s *Snapshot) OwnerOf(r *review.Review) *Tenant {
+	if !r.Namespaced() {
+		return nil
+	}
+	return s.Owner(r.NamespaceLabels)
+}
+
+// chainOrder gives the cluster-wide tenants the final word.
+func chainOrder(a, b *Validator) int {
+	return cmp.Or(trueFirst(b.Tenant.Cluster, a.Tenant.Cluster), cmp.Compare(a.Order, b.Order), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+}
+
+// Consider matches a candidate against r, which is the Matcher's review or the
+// same with another object. It returns a Skip, or else a Step.
+func (m *Matcher) Consider(ctx context.Context, v *Validator, r *review.Review) (Step, *Skip) {
+	if skip := m.filter(v, r); skip != nil {
+		return Step{}, skip.of(v)
+	}
+	step := m.step(v, r)
+	// Fields and conditions are written for the version that the rules name.
+	if !v.accepts(m.target, r.Resource.Version) {
+		step.Failure = verdict.Failuref(verdict.WrongVersion,
+			"%s arrived as version %s, which spec.match.rules does not name; add it to apiVersions", r.ResourceName(), r.Resource.Version)
+	} else if skip := m.inspect(ctx, &step, r); skip != nil {
+		return Step{}, skip.of(v)
+	}
+	for _, e := range v.exemptions {
+		if !e.Expired(m.now) && e.Matches(r) {
+			return Step{}, &Skip{Validator: v, Reason: SkipExempt, Exemption: e, Detail: fmt.Sprintf(
+				"Exemption %s applies until %s: %s", e.Name, e.Spec.ExpiresAt.UTC().Format(time.RFC3339), e.Spec.Reason)}
+		}
+	}
+	return step, nil
+}
+
+// filter applies all that is decided by names and labels.
+func (m *Matcher) filter(v *Validator, r *review.Review) *Skip {
+	switch {
+	case m.forAll != nil:
+		return m.forAll
+	case m.forTeams != nil && !v.Tenant.Cluster:
+		return m.forTeams
+	case v.Backend.Service != "" && v.Namespace == r.Namespace:
+		return &Skip{Reason: SkipOwnBackend, Detail: "its own backend runs in this namespace, and must be able to start without it"}
+	case v.match.namespaces != nil && r.Namespace != "" && !v.match.namespaces.Matches(labels.Set(r.NamespaceLabels)):
+		return &Skip{Reason: SkipNamespaceSelector, Detail: "the namespace's labels do not match spec.match.namespaceSelector (" + v.match.namespaces.String() + ")"}
+	case v.match.object != nil && !selects(v.match.object, r.Meta()) && !selects(v.match.object, r.OldMeta()):
+		return &Skip{Reason: SkipObjectSelector, Detail: "the object's labels do not match spec.match.objectSelector (" + v.match.object.String() + ")"}
+	}
+	return nil
+}
+
+func selects(selector labels.Selector, meta *review.Meta) bool {
+	return meta != nil && selector.Matches(labels.Set(meta.Labels))
+}
+
+func (m *Matcher) step(v *Validator, r *review.Review) Step {
+	step := Step{Validator: v, Mode: v.Mode, FailurePolicy: v.FailurePolicy}
+	if step.Mode == v1alpha1.ModeEnforce && !v.EnforcesIn(r.Namespace) {
+		step.Mode = v1alpha1.ModeWarn
+	}
+	if step.Mode != v1alpha1.ModeEnforce {
+		return step
+	}
+	if step.BreakGlass = m.snapshot.Relaxed(v, r.Namespace, m.now); step.BreakGlass != nil {
+		step.FailurePolicy = v1alpha1.FailurePolicyIgnore
+		if v.Phase == Validating {
+			step.Mode = v1alpha1.ModeWarn
+		}
+	}
+	return step
+}
+
+// inspect applies the field filters and conditions, which read the object.
+func (m *Matcher) inspect(ctx context.Context, step *Step, r *review.Review) *Skip {
+	v := step.Validator
+	if len(v.match.fields) > 0 {
+		if holds, err := anyFieldHolds(v.match.fields, r); err != nil {
+			step.Failure = verdict.Failuref(verdict.ConditionError, "spec.match.fields: the object cannot be read: %v", err)
+		} else if !holds {
+			return &Skip{Reason: SkipFields, Detail: describeFields(v.match.fields)}
+		}
+	}
+	if len(v.match.conditions) == 0 {
+		return nil
+	}
+	if m.variables == nil || m.variables.review != r {
+		m.variables = &activation{review: r}
+	}
+	if m.spent == nil {
+		m.spent = map[budget]*uint64{}
+	}
+	account := budget{v.Tenant, step.Mode == v1alpha1.ModeEnforce}
+	if m.spent[account] == nil {
+		m.spent[account] = new(uint64)
+	}
+	unmet, err := evaluate(ctx, v.match.conditions, m.variables, m.spent[account])
+	if unmet != "" {
+		return &Skip{Reason: SkipCondition, Detail: fmt.Sprintf("condition %q is false", unmet)}
+	}
+	if err != nil {
+		step.Failure = verdict.Failuref(verdict.ConditionError, "%v", err)
+	}
+	return nil
+}
+
+func anyFieldHolds(filters []fieldFilter, r *review.Review) (bool, error) {
+	object, err := r.Value()
+	old, oldErr := r.OldValue()
+	if err = cmp.Or(err, oldErr); err != nil {
+		return false, err
+	}
+	subject := object
+	if subject == nil {
+		subject = old
+	}
+	return slices.ContainsFunc(filters, func(f fieldFilter) bool {
+		if f.When == v1alpha1.FieldChanged {
+			return f.path.Changed(object, old)
+		}
+		return f.path.Present(subject)
+	}), nil
+}
+
+func describeFields(filters []fieldFilter) string {
+	parts := make([]string, len(filters))
+	for i, f := range filters {
+		if parts[i] = f.Path + " is not present"; f.When == v1alpha1.FieldChanged {
+			parts[i] = f.Path + " is unchanged"
+		}
+	}
+	return strings.Join(parts, ", and ")
+}
+
+// FailsClosed says whether an enforcing fail-closed validator's rules cover a
+// review. It reads no object, so it serves for a request that is refused unread.
+func (s *Snapshot) FailsClosed(phase Phase, r *review.Review, now time.Time) bool {
+	m := s.Matcher(phase, r, now)
+	return m.forAll == nil && slices.ContainsFunc(m.Candidates, func(v *Validator) bool {
+		step := m.step(v, r)
+		return (m.forTeams == nil || v.Tenant.Cluster) && step.Mode == v1alpha1.ModeEnforce && step.FailurePolicy == v1alpha1.FailurePolicyFail
+	})
+}

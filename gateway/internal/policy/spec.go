@@ -1,0 +1,174 @@
+package policy
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+// Limits on one spec that its schema cannot state.
+const (
+	// MaxParamsBytes bounds params as compact JSON. They travel with every call.
+	MaxParamsBytes   = 64 << 10
+	maxSelectorTerms = 256
+)
+
+// compiledSpec is the part of a spec's compilation that no Tenant affects.
+type compiledSpec struct {
+	// fault names the fields that cannot work. The rest is valid only without one.
+	fault        string
+	backend      Backend
+	params       []byte
+	paramsDigest string
+	match        match
+}
+
+// match is a compiled v1alpha1.Match. A nil selector matches everything.
+type match struct {
+	atoms              []atom
+	namespaces, object labels.Selector
+	fields             []fieldFilter
+	conditions         []condition
+}
+
+type fieldFilter struct {
+	v1alpha1.FieldFilter
+	path review.Path
+}
+
+// faults collects what is wrong with a spec, each with its field.
+type faults []string
+
+func (f *faults) add(field, format string, args ...any) {
+	*f = append(*f, field+": "+verdict.Clean(fmt.Sprintf(format, args...), verdict.MaxMessageLength/2))
+}
+
+func (c *Compiler) compileSpec(namespace string, spec *v1alpha1.MutatorSpec) *compiledSpec {
+	var f faults
+	compiled := &compiledSpec{backend: compileBackend(&f, namespace, spec)}
+	compiled.params = compileParams(&f, spec)
+	compiled.paramsDigest = digest(compiled.params)
+	compiled.match = match{
+		atoms:      compileRules(&f, &spec.Match),
+		namespaces: compileSelector(&f, "spec.match.namespaceSelector", spec.Match.NamespaceSelector),
+		object:     compileSelector(&f, "spec.match.objectSelector", spec.Match.ObjectSelector),
+		conditions: c.conditions.compile(&f, spec.Match.Conditions),
+	}
+	for i, filter := range spec.Match.Fields {
+		path, err := review.ParsePath(filter.Path)
+		if err != nil {
+			f.add(fmt.Sprintf("spec.match.fields[%d].path", i), "%v", err)
+		}
+		compiled.match.fields = append(compiled.match.fields, fieldFilter{filter, path})
+	}
+	checkRollout(&f, spec.Rollout)
+	compiled.fault = summarise(f)
+	return compiled
+}
+
+func compileBackend(f *faults, namespace string, spec *v1alpha1.MutatorSpec) Backend {
+	in := spec.Backend
+	if in == nil {
+		if spec.Check == "" {
+			f.add("spec.check", "name a stock check, or set spec.backend")
+		}
+		return Backend{Stock: true, Protocol: v1alpha1.ProtocolGRPC}
+	}
+	b := Backend{Namespace: namespace, Address: in.Address, Protocol: cmp.Or(in.Protocol, v1alpha1.ProtocolGRPC), TLS: v1alpha1.TLSMutual}
+	switch {
+	case (in.Service == nil) == (in.Address == ""):
+		f.add("spec.backend", "set exactly one of service and address")
+	case in.Service != nil:
+		b.Service, b.Port = in.Service.Name, in.Service.Port
+	default:
+		_, port, _ := net.SplitHostPort(in.Address)
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+			f.add("spec.backend.address", "%q must be HOST:PORT, with a port from 1 to 65535", in.Address)
+		}
+	}
+	if b.Protocol == v1alpha1.ProtocolAdmissionReview {
+		b.Path = cmp.Or(in.Path, "/")
+	}
+	if in.TLS != nil {
+		b.TLS = cmp.Or(in.TLS.Mode, b.TLS)
+		b.CABundle = compileCABundle(f, in.TLS.CABundle)
+	}
+	return b
+}
+
+// compileCABundle takes PEM as text, or in base64 as a webhook configuration holds it.
+func compileCABundle(f *faults, bundle string) string {
+	if bundle == "" {
+		return ""
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(bundle), "")); err == nil {
+		bundle = string(decoded)
+	}
+	bundle = strings.TrimPrefix(bundle, "\uFEFF")
+	if !x509.NewCertPool().AppendCertsFromPEM([]byte(bundle)) {
+		f.add("spec.backend.tls.caBundle", "holds no certificate; give PEM, as text or in base64")
+	}
+	return bundle
+}
+
+func compileParams(f *faults, spec *v1alpha1.MutatorSpec) []byte {
+	if spec.Params == nil || len(spec.Params.Raw) == 0 {
+		return nil
+	}
+	var compact bytes.Buffer
+	switch err := json.Compact(&compact, spec.Params.Raw); {
+	case err != nil || compact.Bytes()[0] != '{':
+		f.add("spec.params", "must be an object")
+	case compact.Len() > MaxParamsBytes:
+		f.add("spec.params", "%d bytes as JSON is above the limit of %d; split the validator, or let the plugin hold the data", compact.Len(), MaxParamsBytes)
+	}
+	return compact.Bytes()
+}
+
+func compileSelector(f *faults, field string, in *metav1.LabelSelector) labels.Selector {
+	if in == nil {
+		return nil
+	}
+	terms := len(in.MatchLabels)
+	for _, expression := range in.MatchExpressions {
+		terms += max(1, len(expression.Values))
+	}
+	if terms > maxSelectorTerms {
+		f.add(field, "%d labels and values is above the limit of %d", terms, maxSelectorTerms)
+		return nil
+	}
+	selector, err := metav1.LabelSelectorAsSelector(in)
+	if err != nil {
+		f.add(field, "%v", err)
+	}
+	if terms == 0 {
+		return nil
+	}
+	return selector
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
+func digestOf(value any) string {
+	// API types always encode.
+	data, _ := json.Marshal(value)
+	return digest(data)
+}
