@@ -1,0 +1,105 @@
+package backend
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+const (
+	admissionVersion = "admission.k8s.io/v1"
+	admissionKind    = "AdmissionReview"
+)
+
+// admissionRequest is the body that the API server would have sent.
+func admissionRequest(r *review.Review) ([]byte, error) {
+	var body bytes.Buffer
+	body.Grow(len(r.Object.Raw) + len(r.OldObject.Raw) + 1024)
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: admissionVersion, Kind: admissionKind},
+		Request:  &r.AdmissionRequest,
+	})
+	return body.Bytes(), err
+}
+
+// admissionResult reads a webhook's reply, and refuses what the API server
+// would. Its errors never quote the reply, which may echo a Secret.
+func admissionResult(body []byte, uid types.UID, mutating bool) verdict.Result {
+	// JSON spends up to four commas on an item: a cause has three fields.
+	if bytes.Count(body, []byte(",")) > 4*MaxReplyItems {
+		return verdict.Failed(verdict.BadReply, "the reply holds more than %d items", MaxReplyItems)
+	}
+	// The request is left out: many webhooks echo it whole.
+	var reply struct {
+		metav1.TypeMeta
+		Response *admissionv1.AdmissionResponse `json:"response"`
+	}
+	if err := kjson.Unmarshal(body, &reply); err != nil {
+		return verdict.Failed(verdict.BadReply, "the reply is not an AdmissionReview in JSON")
+	}
+	response := reply.Response
+	switch {
+	case response == nil:
+		return verdict.Failed(verdict.BadReply, "the reply has no response")
+	case reply.APIVersion != admissionVersion || reply.Kind != admissionKind:
+		return verdict.Failed(verdict.BadReply, "the reply needs apiVersion %s and kind %s", admissionVersion, admissionKind)
+	case response.UID != uid:
+		return verdict.Failed(verdict.BadReply, "the reply's uid is not the request's")
+	}
+
+	result := verdict.Result{Verdict: verdict.Pass}
+	switch {
+	case !response.Allowed:
+		result = denial(response.Result)
+	case len(response.Patch) == 0:
+	case !mutating:
+		return verdict.Failed(verdict.BadReply, "the webhook sent a patch: register it as a Mutator")
+	case response.PatchType == nil || *response.PatchType != admissionv1.PatchTypeJSONPatch:
+		return verdict.Failed(verdict.BadReply, "the reply's patch needs patchType JSONPatch")
+	default:
+		result.Patch = response.Patch
+	}
+	result.Warnings, result.AuditAnnotations = response.Warnings, response.AuditAnnotations
+	return result
+}
+
+// denial keeps each cause, and the message unless it only sums them up.
+func denial(status *metav1.Status) verdict.Result {
+	if status == nil {
+		status = &metav1.Status{}
+	}
+	result := verdict.Result{Verdict: verdict.Deny, Code: status.Code}
+	var causes []metav1.StatusCause
+	if status.Details != nil {
+		causes = status.Details.Causes
+	}
+	// Older webhooks put their text in the reason, which the API server shows too.
+	message := cmp.Or(status.Message, string(status.Reason))
+	if len(causes) == 0 || status.Message != "" && !sumsUp(message, causes) {
+		result.Violations = append(result.Violations, verdict.Violation{Message: cmp.Or(message, noReason)})
+	}
+	for _, c := range causes {
+		result.Violations = append(result.Violations, verdict.Violation{
+			Rule: string(c.Type), Field: c.Field, Message: cmp.Or(c.Message, string(c.Type), noReason),
+		})
+	}
+	return result
+}
+
+// sumsUp recognises the message that apimachinery's NewInvalid makes of causes.
+func sumsUp(message string, causes []metav1.StatusCause) bool {
+	_, list, _ := strings.Cut(message, " is invalid: ")
+	return message == causes[0].Message ||
+		strings.HasPrefix(strings.TrimPrefix(list, "["), causes[0].Field+": "+causes[0].Message)
+}

@@ -1,0 +1,137 @@
+package backend
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/resolver"
+	"google.golang.org/grpc/resolver/manual"
+	"google.golang.org/grpc/status"
+
+	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
+)
+
+var errNotServing = errors.New("its health check says that it is not serving")
+
+// channel is the gRPC transport: one connection to each endpoint, used in turn.
+//
+// The one retry is gRPC's transparent retry. A call that was not written, or
+// that an endpoint refused unread as it shut down, goes to the next endpoint.
+type channel struct {
+	plugin
+	conn      *grpc.ClientConn
+	resolver  *manual.Resolver
+	endpoints atomic.Int64
+}
+
+func newChannel(w wire, addresses []string) (*channel, error) {
+	c := &channel{resolver: manual.NewBuilderWithScheme("usher")}
+	c.setEndpoints(addresses)
+	security := insecure.NewCredentials()
+	if w.tls != nil {
+		security = freshTLS{TransportCredentials: credentials.NewTLS(nil), config: w.tls}
+	}
+	// The target is constant. An address only ever reaches the dialer, so a
+	// host named "unix" or "dns" is a host.
+	conn, err := grpc.NewClient("usher:///backend",
+		grpc.WithResolvers(c.resolver),
+		grpc.WithAuthority(w.authority),
+		grpc.WithContextDialer(w.dial),
+		grpc.WithNoProxy(),
+		grpc.WithTransportCredentials(security),
+		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig":[{"round_robin":{}}]}`),
+		grpc.WithIdleTimeout(0),
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second},
+			MinConnectTimeout: connectTimeout,
+		}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingInterval, Timeout: pingTimeout, PermitWithoutStream: true}),
+		// With windows that adapt, gRPC follows nearly every reply with a ping.
+		grpc.WithStaticStreamWindowSize(MaxReplyBytes),
+		grpc.WithStaticConnWindowSize(4*MaxReplyBytes),
+		grpc.WithMaxHeaderListSize(maxReplyHeaderBytes),
+		grpc.WithUserAgent("usher"),
+		grpc.WithDefaultCallOptions(
+			grpc.MaxCallSendMsgSize(pluginv1.MaxMessageBytes),
+			grpc.MaxCallRecvMsgSize(MaxReplyBytes),
+			// A request above this size would lose its retry.
+			grpc.MaxRetryRPCBufferSize(pluginv1.MaxMessageBytes+1024),
+			grpc.ForceCodecV2(newBoundedCodec()),
+		),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("set up gRPC to %s: %w", w.authority, err)
+	}
+	c.conn = conn
+	c.plugin = plugin{client: pluginv1.NewPluginServiceClient(conn), propagator: w.propagator}
+	conn.Connect()
+	return c, nil
+}
+
+// setEndpoints lets the calls in flight on a removed endpoint finish.
+func (c *channel) setEndpoints(addresses []string) {
+	endpoints := make([]resolver.Endpoint, len(addresses))
+	for i, address := range addresses {
+		endpoints[i].Addresses = []resolver.Address{{Addr: address}}
+	}
+	c.endpoints.Store(int64(len(addresses)))
+	c.resolver.UpdateState(resolver.State{Endpoints: endpoints})
+}
+
+// probe asks up to three endpoints at once, as the balancer picks them, so
+// that one that is draining or frozen does not speak for the rest.
+func (c *channel) probe(ctx context.Context) error {
+	n := int(min(c.endpoints.Load(), 3))
+	return anyAnswers(n, func(int) error { return c.checkHealth(ctx) })
+}
+
+func (c *channel) checkHealth(ctx context.Context) error {
+	response, err := healthv1.NewHealthClient(c.conn).Check(ctx, &healthv1.HealthCheckRequest{})
+	switch code := status.Code(err); {
+	case code == codes.Unavailable, code == codes.DeadlineExceeded, code == codes.Canceled:
+		return err
+	case response.GetStatus() == healthv1.HealthCheckResponse_NOT_SERVING:
+		return errNotServing
+	default:
+		// Any other error is an answer, such as that of a plugin with no health service.
+		return nil
+	}
+}
+
+func (c *channel) watch(ctx context.Context, changed func()) {
+	for state := c.conn.GetState(); c.conn.WaitForStateChange(ctx, state); {
+		state = c.conn.GetState()
+		changed()
+	}
+}
+
+func (c *channel) close() { _ = c.conn.Close() }
+
+// freshTLS builds its configuration anew for each handshake.
+type freshTLS struct {
+	credentials.TransportCredentials
+	config func() (*tls.Config, error)
+}
+
+func (f freshTLS) ClientHandshake(ctx context.Context, _ string, conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
+	config, err := f.config()
+	if err != nil {
+		return nil, nil, err
+	}
+	// gRPC verifies the name that it is given here, not the configuration's.
+	return credentials.NewTLS(config).ClientHandshake(ctx, config.ServerName, conn)
+}
+
+func (f freshTLS) Clone() credentials.TransportCredentials { return f }

@@ -1,0 +1,107 @@
+package backend
+
+import (
+	"context"
+	"strings"
+
+	"go.opentelemetry.io/otel/propagation"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
+)
+
+// maxParamErrorBytes keeps a plugin's complaints within a status condition.
+const maxParamErrorBytes = 2048
+
+// plugin is the caller for the plugin contract.
+type plugin struct {
+	client     pluginv1.PluginServiceClient
+	propagator propagation.TextMapPropagator
+}
+
+func (p *plugin) validate(ctx context.Context, r *review.Review, batch []*policy.Validator) ([]verdict.Result, *fault) {
+	var reached peer.Peer
+	response, err := p.client.Validate(p.traced(ctx), ValidateRequest(r, batch), grpc.Peer(&reached))
+	if err != nil {
+		return nil, rpcFault(ctx, err, batch[0], reached.Addr != nil)
+	}
+	return ValidateResults(response, len(batch)), nil
+}
+
+func (p *plugin) mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, *fault) {
+	var reached peer.Peer
+	response, err := p.client.Mutate(p.traced(ctx), MutateRequest(r, v), grpc.Peer(&reached))
+	if err != nil {
+		return verdict.Result{}, rpcFault(ctx, err, v, reached.Addr != nil)
+	}
+	return MutateResult(response), nil
+}
+
+func (p *plugin) describe(ctx context.Context, v *policy.Validator) ([]*pluginv1.CheckInfo, error) {
+	var reached peer.Peer
+	response, err := p.client.Describe(ctx, &pluginv1.DescribeRequest{}, grpc.Peer(&reached))
+	if err != nil {
+		return nil, optionalError(ctx, err, v, reached.Addr != nil)
+	}
+	return response.GetChecks(), nil
+}
+
+func (p *plugin) checkParams(ctx context.Context, v *policy.Validator) (policy.ParamCheck, error) {
+	var reached peer.Peer
+	request := &pluginv1.CheckParamsRequest{Check: v.Check, Params: v.Params, Mutating: v.Phase == policy.Mutating}
+	response, err := p.client.CheckParams(ctx, request, grpc.Peer(&reached))
+	if err != nil {
+		return policy.ParamCheck{State: policy.ParamsGood}, optionalError(ctx, err, v, reached.Addr != nil)
+	}
+	if len(response.GetErrors()) == 0 {
+		return policy.ParamCheck{State: policy.ParamsGood}, nil
+	}
+	faults := make([]string, len(response.GetErrors()))
+	for i, e := range response.GetErrors() {
+		faults[i] = e.GetMessage()
+		if e.GetField() != "" {
+			faults[i] = "spec." + e.GetField() + ": " + e.GetMessage()
+		}
+	}
+	return policy.ParamCheck{State: policy.ParamsBad, Message: verdict.Clean(strings.Join(faults, "; "), maxParamErrorBytes)}, nil
+}
+
+func optionalError(ctx context.Context, err error, v *policy.Validator, sent bool) error {
+	if status.Code(err) == codes.Unimplemented {
+		return ErrUnimplemented
+	}
+	return rpcFault(ctx, err, v, sent).err()
+}
+
+// traced puts the span of ctx into the call's metadata.
+func (p *plugin) traced(ctx context.Context) context.Context {
+	if p.propagator == nil {
+		return ctx
+	}
+	var pairs metadataPairs
+	p.propagator.Inject(ctx, &pairs)
+	if len(pairs) == 0 {
+		return ctx
+	}
+	return metadata.AppendToOutgoingContext(ctx, pairs...)
+}
+
+// metadataPairs is a write-only carrier, which spares a map for each call.
+type metadataPairs []string
+
+func (m *metadataPairs) Set(key, value string) {
+	// gRPC fails a call whose metadata is not printable ASCII. Some of this
+	// comes from the requester, who must not get to fail a validator.
+	if !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) {
+		*m = append(*m, key, value)
+	}
+}
+func (*metadataPairs) Get(string) string { return "" }
+func (*metadataPairs) Keys() []string    { return nil }
