@@ -1,0 +1,102 @@
+package bulkhead
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+// patience is the longest wait for a slot. It absorbs a burst on a healthy
+// backend, whose slots come free within milliseconds.
+const patience = 100 * time.Millisecond
+
+// Tenants holds a bulkhead for each tenant.
+type Tenants struct {
+	mu        sync.RWMutex
+	bulkheads map[string]*bulkhead
+}
+
+// NewTenants returns Tenants with no bulkheads yet.
+func NewTenants() *Tenants { return &Tenants{bulkheads: map[string]*bulkhead{}} }
+
+// Sync applies a Snapshot's limits, and forgets the tenants that are gone.
+// Calls in flight keep counting.
+func (ts *Tenants) Sync(tenants []*policy.Tenant) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	kept := make(map[string]*bulkhead, len(tenants))
+	for _, t := range tenants {
+		kept[t.Name] = ts.ensure(t)
+		kept[t.Name].resize(limitsOf(t))
+	}
+	ts.bulkheads = kept
+}
+
+// Acquire takes room for one call of t's, on behalf of a request in owner's
+// namespaces. Call release once. An error is a *verdict.Failure.
+func (ts *Tenants) Acquire(ctx context.Context, t *policy.Tenant, owner string, bytes int64) (release func(), err error) {
+	ts.mu.RLock()
+	b := ts.bulkheads[t.Name]
+	ts.mu.RUnlock()
+	if b == nil {
+		ts.mu.Lock()
+		b = ts.ensure(t)
+		ts.mu.Unlock()
+	}
+	wait := patience
+	if deadline, ok := ctx.Deadline(); ok {
+		// The backend needs most of the time for itself.
+		wait = min(wait, time.Until(deadline)/4)
+	}
+	if release, ok := b.acquire(ctx, owner, bytes, wait); ok {
+		return release, nil
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, &verdict.Failure{Kind: verdict.Cancelled, Message: "the requester went away"}
+	}
+	return nil, overloaded(t)
+}
+
+func (ts *Tenants) ensure(t *policy.Tenant) *bulkhead {
+	if ts.bulkheads[t.Name] == nil {
+		ts.bulkheads[t.Name] = newBulkhead(limitsOf(t))
+	}
+	return ts.bulkheads[t.Name]
+}
+
+// Usage is what each bulkhead holds, ordered by tenant.
+func (ts *Tenants) Usage() []Usage {
+	ts.mu.RLock()
+	defer ts.mu.RUnlock()
+	all := make([]Usage, 0, len(ts.bulkheads))
+	for name, b := range ts.bulkheads {
+		u := b.usage()
+		u.Tenant = name
+		all = append(all, u)
+	}
+	slices.SortFunc(all, func(a, b Usage) int { return cmp.Compare(a.Tenant, b.Tenant) })
+	return all
+}
+
+func limitsOf(t *policy.Tenant) limits {
+	return limits{load: load{calls: int64(t.Limits.Concurrency), bytes: t.Limits.Bytes}, shared: t.Cluster}
+}
+
+func overloaded(t *policy.Tenant) *verdict.Failure {
+	what := "is at its limit"
+	if t.Cluster {
+		what = "has given these namespaces their share"
+	}
+	return &verdict.Failure{Kind: verdict.Overloaded, Message: fmt.Sprintf(
+		"overloaded: tenant %s %s of %d calls and %s in flight; try again",
+		t.Name, what, t.Limits.Concurrency, resource.NewQuantity(t.Limits.Bytes, resource.BinarySI))}
+}
