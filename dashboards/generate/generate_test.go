@@ -58,7 +58,7 @@ func TestDashboardsPassGrafanasSchema(t *testing.T) {
 		}
 	}
 	good := string(read(t, overview().file()))
-	for from, to := range map[string]string{`"refresh": "30s"`: `"refrsh": "30s"`, `"fillOpacity": 10`: `"fillOpacity": "10"`, `"legendFormat"`: `"legend_format"`, `"w": 4`: `"w": 40`} {
+	for from, to := range map[string]string{`"refresh": "30s"`: `"refrsh": "30s"`, `"fillOpacity": 10`: `"fillOpacity": "10"`, `"legendFormat"`: `"legend_format"`, `"uid": "usher-overview"`: `"fiscalYearStartMonth": 12`} {
 		if _, err := parse([]byte(strings.Replace(good, from, to, 1))); err == nil {
 			t.Errorf("the schema lets %s through", to)
 		}
@@ -89,6 +89,9 @@ func TestEveryPanelIsExplainedAndFollowsTheVariables(t *testing.T) {
 			}
 			if *p.Description == "" || *p.FieldConfig.Defaults.Unit == "" || *p.Datasource.Uid != "${datasource}" || len(p.Targets) == 0 {
 				t.Errorf("%s, %s: want a description, a unit, the data source variable and a query", b.uid, *p.Title)
+			}
+			if p.GridPos.X+p.GridPos.W > 24 {
+				t.Errorf("%s, %s: the panel leaves the grid", b.uid, *p.Title)
 			}
 			for _, target := range p.Targets {
 				expr := target.(*prometheus.Dataquery).Expr

@@ -97,7 +97,7 @@ func tenantRules() []rule {
 			"A validator is slowing requests.", "Requests wait {{ $value | humanizeDuration }} on average for "+who+"."),
 		alert("UsherBreakerOpen", warning, "2m", withContact(`max by (cluster, tenant, backend) (max_over_time(usher_breaker_open[1m])) == 1`),
 			"The gateway has stopped calling a backend.", "The validators of {{ $labels.tenant }} on {{ $labels.backend }} take their failure policy."),
-		alert("UsherBulkheadFull", warning, "10m", withContact(`sum by (cluster, tenant) (rate(usher_validator_errors_total{kind="Overloaded"}[5m])) > 0`),
+		alert("UsherBulkheadFull", warning, "10m", withContact(`sum by (cluster, tenant) (rate(usher_validator_errors_total{kind="overloaded"}[5m])) > 0`),
 			"A tenant is at its limit of calls or bytes in flight.", "The validators of {{ $labels.tenant }} are turned away {{ $value | humanize }} times a second."),
 	}
 }

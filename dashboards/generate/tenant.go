@@ -48,7 +48,7 @@ func tenantBoard() board {
 						byValidator("{{validator}} let through", "usher_validator_failed_open_total", "")),
 					graph("Would-be denials", perSecond, "What Warn and Audit validators would deny if they enforced.", byValidator("{{validator}}", "usher_validator_would_deny_total", "")),
 					graph("Relaxed", perSecond, "Reviews in which an Exemption or a BreakGlass relaxed a validator.",
-						byValidator("{{validator}} exemption", "usher_validator_exempted_total", ""),
+						byValidator("{{validator}} exemption", "usher_validator_results_total", `, result="exempt"`),
 						byValidator("{{validator}} break-glass", "usher_validator_break_glass_total", "")),
 				),
 			),

@@ -25,7 +25,7 @@ func validatorBoard() board {
 				graph("Would-be denials", perSecond, "Denials that did not block, by the mode in effect. Look here before enforcing.",
 					promQL("{{mode}}", rate("usher_validator_would_deny_total", one, "mode"))),
 				graph("Relaxed", perSecond, "Reviews in which an Exemption or a BreakGlass relaxed it.",
-					promQL("exemption", rate("usher_validator_exempted_total", one, "")), promQL("break-glass", rate("usher_validator_break_glass_total", one, ""))),
+					promQL("exemption", rate(results, one+`, result="exempt"`, "")), promQL("break-glass", rate("usher_validator_break_glass_total", one, ""))),
 			)),
 			section("Latency and errors",
 				line(

@@ -322,9 +322,9 @@ tests:
         values: 0+60x20
       - series: 'usher_validator_wait_seconds_total{tenant="payments", validator="well"}'
         values: 0+1x20
-      - series: 'usher_validator_errors_total{tenant="payments", validator="open", kind="Overloaded"}'
+      - series: 'usher_validator_errors_total{tenant="payments", validator="open", kind="overloaded"}'
         values: 0+60x20
-      - series: 'usher_validator_errors_total{tenant="payments", validator="closed", kind="Timeout"}'
+      - series: 'usher_validator_errors_total{tenant="payments", validator="closed", kind="timeout"}'
         values: 0+30x20
       - series: 'usher_breaker_open{tenant="payments", backend="checks:9000"}'
         values: 1+0x20
