@@ -6,8 +6,9 @@ import "time"
 
 const (
 	// MaxMessageBytes is the largest request that a plugin must accept. An
-	// update holds two objects of up to 3 MiB, and JSON escaping can grow them.
-	MaxMessageBytes = 16 << 20
+	// update holds two objects of up to 3 MiB, which JSON escaping can make six
+	// times as long, and a batch adds its parameters.
+	MaxMessageBytes = 48 << 20
 
 	// MinPingInterval is the shortest time between keepalive pings that a
 	// plugin must permit.

@@ -35,7 +35,7 @@ const (
 // PluginService is what a plugin serves. Only Validate is required: the rest
 // may answer UNIMPLEMENTED. Serve grpc.health.v1.Health too where you can.
 //
-// Accept messages of up to 16 MiB and keepalive pings every 10 seconds. The
+// Accept messages of up to 48 MiB and keepalive pings every 10 seconds. The
 // gRPC deadline is the validator's timeout. The metadata holds a W3C
 // `traceparent` when the review is traced.
 type PluginServiceClient interface {
@@ -108,7 +108,7 @@ func (c *pluginServiceClient) CheckParams(ctx context.Context, in *CheckParamsRe
 // PluginService is what a plugin serves. Only Validate is required: the rest
 // may answer UNIMPLEMENTED. Serve grpc.health.v1.Health too where you can.
 //
-// Accept messages of up to 16 MiB and keepalive pings every 10 seconds. The
+// Accept messages of up to 48 MiB and keepalive pings every 10 seconds. The
 // gRPC deadline is the validator's timeout. The metadata holds a W3C
 // `traceparent` when the review is traced.
 type PluginServiceServer interface {

@@ -1,0 +1,151 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"go.opentelemetry.io/otel/propagation"
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+// ProbeAnnotation on a dry-run object makes the gateway add a warning that
+// repeats its value, which proves that the API server reaches the gateway.
+const ProbeAnnotation = "usher.dev/probe"
+
+const (
+	// maxTimeout is the longest that the API server waits for any webhook.
+	maxTimeout = 30 * time.Second
+	// maxMargin is kept back from the API server's timeout, which it rounds up
+	// and has partly spent, so that the answer is ours and names the validator.
+	maxMargin = 500 * time.Millisecond
+	// lookupTimeout bounds a live read of a namespace.
+	lookupTimeout = time.Second
+)
+
+// route says which kind of entry was called.
+type route struct {
+	phase      policy.Phase
+	failClosed bool
+}
+
+// admit answers one review, or returns why it could not.
+func (e *edge) admit(c *gin.Context, route route) *rejection {
+	received := time.Now()
+	if rejected := e.authenticate(c.Request); rejected != nil {
+		return rejected
+	}
+	body, rejected := openBody(c.Writer, c.Request)
+	if rejected != nil {
+		return rejected
+	}
+	defer body.close()
+	r, rejected := body.head()
+	if rejected != nil {
+		return rejected
+	}
+	snapshot := e.Snapshot()
+	if snapshot == nil {
+		return &rejection{http.StatusServiceUnavailable, RejectedNotReady, "this replica is still loading its validators; try again"}
+	}
+	ctx := e.Propagator.Extract(c.Request.Context(), propagation.HeaderCarrier(c.Request.Header))
+	ctx, cancel := context.WithDeadline(ctx, received.Add(timeAllowed(c.Request)))
+	defer cancel()
+
+	refuse := func(failure *verdict.Failure, failClosed bool) *rejection {
+		// An HTTP/1.1 client reads no answer until it has sent its whole body.
+		body.discard()
+		if r.UID == "" {
+			return &rejection{http.StatusServiceUnavailable, RejectedOverloaded, failure.Message}
+		}
+		r.Received = received
+		failClosed = failClosed || snapshot.FailsClosed(route.phase, r, received)
+		report := e.Engine.Refuse(ctx, snapshot, route.phase, r, failure, failClosed)
+		respond(c, report.Decision.Response(r))
+		return nil
+	}
+
+	if failure := e.describeNamespace(ctx, snapshot, r); failure != nil {
+		return refuse(failure, route.failClosed)
+	}
+	if e.Budget != nil {
+		var owner string
+		if t := snapshot.OwnerOf(r); t != nil {
+			owner = t.Name
+		}
+		release, ok := e.Budget.Acquire(owner, body.size)
+		if !ok {
+			// With its operation the head tells exactly who wants the request.
+			return refuse(verdict.Failuref(verdict.Overloaded, "the gateway has too many bytes in flight"), route.failClosed && r.Operation == "")
+		}
+		defer release()
+	}
+	if !body.complete {
+		whole, rejected := body.rest()
+		if rejected != nil {
+			return rejected
+		}
+		r = whole
+		if failure := e.describeNamespace(ctx, snapshot, r); failure != nil {
+			return refuse(failure, route.failClosed)
+		}
+	}
+	body.close()
+
+	r.Received = received
+	response := e.Engine.Review(ctx, snapshot, route.phase, r).Decision.Response(r)
+	if token := probe(r); token != "" {
+		response.Warnings = append([]string{"usher: probe " + token + " reached the gateway"}, response.Warnings...)
+	}
+	respond(c, response)
+	return nil
+}
+
+func timeAllowed(request *http.Request) time.Duration {
+	timeout, err := time.ParseDuration(request.URL.Query().Get("timeout"))
+	if err != nil || timeout <= 0 || timeout > maxTimeout {
+		timeout = maxTimeout
+	}
+	return timeout - min(timeout/4, maxMargin)
+}
+
+// describeNamespace gives the review its namespace's metadata. Without that
+// the tenant is unknown, which must never be taken for "no tenant".
+func (e *edge) describeNamespace(ctx context.Context, snapshot *policy.Snapshot, r *review.Review) *verdict.Failure {
+	if !r.Namespaced() || snapshot.Protects(r.Namespace) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	labels, annotations, err := e.Namespaces.Lookup(ctx, r.Namespace)
+	if err != nil {
+		return verdict.Failuref(verdict.NamespaceUnknown, "the gateway could not read namespace %.63q: %v", r.Namespace, err)
+	}
+	r.SetNamespace(labels, annotations)
+	return nil
+}
+
+func probe(r *review.Review) string {
+	if !ptr.Deref(r.DryRun, false) || !bytes.Contains(r.Object.Raw, []byte(ProbeAnnotation)) || r.Meta() == nil {
+		return ""
+	}
+	return verdict.Clean(r.Meta().Annotations[ProbeAnnotation], 64)
+}
+
+func respond(c *gin.Context, response *admissionv1.AdmissionResponse) {
+	// API types always encode.
+	data, _ := json.Marshal(&admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: review.APIVersion, Kind: review.Kind},
+		Response: response,
+	})
+	c.Data(http.StatusOK, jsonType, data)
+}

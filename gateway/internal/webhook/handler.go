@@ -1,0 +1,145 @@
+// Package webhook is the HTTPS edge that the API server calls. It turns a
+// request into a review for the engine, and never answers one that it could
+// not read with an allow. It imports no Kubernetes client and no backend.
+package webhook
+
+import (
+	"context"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+
+	"github.com/gin-gonic/gin"
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+// Namespaces reads a namespace's metadata. A namespace that it cannot find is
+// an error, never an empty answer.
+type Namespaces interface {
+	Lookup(ctx context.Context, name string) (labels, annotations map[string]string, err error)
+}
+
+// Budget bounds the bytes of all reviews in flight.
+type Budget interface {
+	// Acquire does not wait. Owner is the team in whose namespace the request
+	// is, or empty.
+	Acquire(owner string, bytes int64) (release func(), ok bool)
+}
+
+// Options configure the edge. The first three are required.
+type Options struct {
+	Engine *engine.Engine
+	// Snapshot returns nil until every registration is loaded.
+	Snapshot   func() *policy.Snapshot
+	Namespaces Namespaces
+
+	Budget Budget
+	// Propagator reads the caller's trace context. The default is W3C's.
+	Propagator propagation.TextMapPropagator
+
+	// ClientCAs, if set, returns the roots that must sign a caller's
+	// certificate. ClientNames, if any, are the common or DNS names that it may have.
+	ClientCAs   func() *x509.CertPool
+	ClientNames []string
+
+	// Relay serves all under /relay/. It authenticates its own callers.
+	Relay http.Handler
+
+	Logger *slog.Logger
+	// Rejected is told of each request that got an HTTP error, with a Rejection's value.
+	Rejected func(reason string)
+}
+
+// Rejection is why a request got an HTTP error and no review.
+type Rejection string
+
+// The rejections.
+const (
+	RejectedPath            Rejection = "path"
+	RejectedMethod          Rejection = "method"
+	RejectedUnauthenticated Rejection = "unauthenticated"
+	RejectedContentType     Rejection = "content_type"
+	RejectedTooLarge        Rejection = "too_large"
+	RejectedMalformed       Rejection = "malformed"
+	RejectedNotReady        Rejection = "not_ready"
+	RejectedOverloaded      Rejection = "overloaded"
+	RejectedPanic           Rejection = "panic"
+)
+
+type edge struct{ Options }
+
+// New returns the edge's routes.
+func New(options Options) http.Handler {
+	e := &edge{options}
+	if e.Propagator == nil {
+		e.Propagator = propagation.TraceContext{}
+	}
+	if e.Logger == nil {
+		e.Logger = slog.New(slog.DiscardHandler)
+	}
+
+	// In its debug mode gin prints to standard output, where the decision log is.
+	gin.SetMode(gin.ReleaseMode)
+	router := gin.New()
+	router.RedirectTrailingSlash = false
+	router.HandleMethodNotAllowed = true
+	router.Use(e.recoverPanic)
+	router.NoRoute(func(c *gin.Context) {
+		e.reject(c, &rejection{http.StatusNotFound, RejectedPath, "the gateway does not serve this path; reviews go to /validate and /mutate"})
+	})
+	router.NoMethod(func(c *gin.Context) {
+		e.reject(c, &rejection{http.StatusMethodNotAllowed, RejectedMethod, "send the AdmissionReview with POST"})
+	})
+	for _, phase := range []policy.Phase{policy.Validating, policy.Mutating} {
+		for _, failurePolicy := range []v1alpha1.FailurePolicy{v1alpha1.FailurePolicyFail, v1alpha1.FailurePolicyIgnore} {
+			route := route{phase, failurePolicy == v1alpha1.FailurePolicyFail}
+			router.POST(phase.Path(failurePolicy), func(c *gin.Context) {
+				if rejected := e.admit(c, route); rejected != nil {
+					e.reject(c, rejected)
+				}
+			})
+		}
+	}
+	if e.Relay != nil {
+		router.Any("/relay/*rest", gin.WrapH(e.Relay))
+	}
+	return router
+}
+
+// rejection is an HTTP error. The API server answers one with the failure
+// policy of the entry that it called.
+type rejection struct {
+	status  int
+	reason  Rejection
+	message string
+}
+
+func (e *edge) reject(c *gin.Context, r *rejection) {
+	message := verdict.Clean(r.message, verdict.MaxMessageLength)
+	if e.Rejected != nil {
+		e.Rejected(string(r.reason))
+	}
+	// Anyone who reaches the port can cause these, so they must not fill the log.
+	e.Logger.Debug("rejected a request", "reason", r.reason, "status", r.status, "message", message, "remote", c.Request.RemoteAddr)
+	c.Header("X-Content-Type-Options", "nosniff")
+	c.Data(r.status, "text/plain; charset=utf-8", []byte("usher: "+message+"\n"))
+	c.Abort()
+}
+
+// recoverPanic is not gin's own, which would log the request.
+func (e *edge) recoverPanic(c *gin.Context) {
+	defer func() {
+		if value := recover(); value != nil {
+			e.Logger.Error("a request caused a panic", "type", fmt.Sprintf("%T", value), "stack", string(debug.Stack()))
+			e.reject(c, &rejection{http.StatusInternalServerError, RejectedPanic, "internal error; the gateway's log has the details"})
+		}
+	}()
+	c.Next()
+}
