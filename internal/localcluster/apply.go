@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"time"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,7 +17,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/usher-gateway/usher/deploy"
 )
+
+// Namespace and ServiceAccount are the gateway's, as the shipped roles name them.
+const Namespace, ServiceAccount = "usher-system", "usher"
 
 // Decode reads YAML or JSON documents, and skips the empty ones.
 func Decode(text []byte) ([]*unstructured.Unstructured, error) {
@@ -43,48 +46,39 @@ func Decode(text []byte) ([]*unstructured.Unstructured, error) {
 	}
 }
 
-// ApplyFiles applies the YAML files at the top of a file system, by name.
+// ApplyFiles applies every file of a file system, by name.
 func ApplyFiles(ctx context.Context, c client.Client, files fs.FS) error {
-	objects, err := decodeFiles(files)
+	var objects []*unstructured.Unstructured
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(files, name)
+		if err != nil {
+			return err
+		}
+		decoded, err := Decode(text)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		objects = append(objects, decoded...)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
 	return Apply(ctx, c, objects...)
 }
 
-// ApplyRoles creates a namespace, and applies only the service accounts, roles
-// and bindings among the YAML files at the top of a file system.
-func ApplyRoles(ctx context.Context, c client.Client, namespace string, files fs.FS) error {
-	objects, err := decodeFiles(files)
-	if err != nil {
+// ApplyRoles creates Namespace with the gateway's service account, and the
+// shipped roles.
+func ApplyRoles(ctx context.Context, c client.Client) error {
+	home := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
+	home.SetName(Namespace)
+	if err := Apply(ctx, c, home); err != nil {
 		return err
 	}
-	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool {
-		return o.GetKind() != "ServiceAccount" && o.GroupVersionKind().Group != rbacv1.GroupName
-	})
-	home := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
-	home.SetName(namespace)
-	return Apply(ctx, c, slices.Insert(objects, 0, home)...)
-}
-
-func decodeFiles(files fs.FS) ([]*unstructured.Unstructured, error) {
-	names, err := fs.Glob(files, "*.yaml")
-	if err != nil {
-		return nil, err
-	}
-	var objects []*unstructured.Unstructured
-	for _, name := range names {
-		text, err := fs.ReadFile(files, name)
-		if err != nil {
-			return nil, err
-		}
-		decoded, err := Decode(text)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		objects = append(objects, decoded...)
-	}
-	return objects, nil
+	return ApplyFiles(ctx, c, deploy.Roles)
 }
 
 // Apply applies objects on the server, in order, and refuses unknown fields. It

@@ -1,6 +1,6 @@
 // Package localcluster runs a real Kubernetes control plane on loopback, for
 // the demo and the end-to-end tests. It imports Kubernetes' clients and Usher's
-// embedded CRDs, and nothing of the gateway or the plugins.
+// embedded manifests, and nothing of the gateway or the plugins.
 package localcluster
 
 import (

@@ -19,9 +19,6 @@ package harness
 
 import (
 	"net/http"
-	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 	"testing"
 
@@ -32,7 +29,7 @@ import (
 )
 
 // Namespace is the gateway's own namespace.
-const Namespace = "usher-system"
+const Namespace = localcluster.Namespace
 
 // Options say how an Env differs from the usual one.
 type Options struct {
@@ -112,50 +109,12 @@ func StartCluster(t testing.TB, o Options) *Env {
 	e := &Env{Cluster: cluster, options: o, Balancer: NewBalancer(t), StockAddress: FreeAddress(t)}
 	e.User = e.UserFrom(t, cluster.Kubeconfig)
 	if !o.Cluster.NoCRDs {
-		e.installRoles(t)
+		// The gateway gets only the shipped roles, so a missing right fails tests.
+		must(t, localcluster.ApplyRoles(t.Context(), e.Client))
+		e.gatewayKubeconfig = e.AsServiceAccount(t, Namespace, localcluster.ServiceAccount).Kubeconfig
 	}
 	return e
 }
-
-// installRoles applies the shipped roles, so that a missing right fails tests.
-func (e *Env) installRoles(t testing.TB) {
-	t.Helper()
-	e.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+Namespace+"}}")
-	files, err := filepath.Glob(filepath.Join(Root(t), "deploy", "manifests", "*.yaml"))
-	must(t, err)
-	if len(files) == 0 {
-		e.Apply(t, provisionalRoles)
-	}
-	kinds := []string{"ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"}
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		must(t, err)
-		if filepath.Base(file) == "kustomization.yaml" {
-			continue
-		}
-		for _, object := range Objects(t, string(text)) {
-			if slices.Contains(kinds, object.GetKind()) {
-				must(t, localcluster.Apply(t.Context(), e.Client, object))
-			}
-		}
-	}
-	e.gatewayKubeconfig = e.AsServiceAccount(t, Namespace, "usher").Kubeconfig
-}
-
-const provisionalRoles = `
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: usher, namespace: usher-system}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: usher-gateway}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
-subjects: [{kind: ServiceAccount, name: usher, namespace: usher-system}]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: usher-tenant-editor}
-rules: [{apiGroups: [usher.dev], resources: [validators, mutators, exemptions], verbs: ["*"]}]
-`
 
 // StartStock runs `usher-plugins serve` at StockAddress, with mutual TLS.
 func (e *Env) StartStock(t testing.TB) *Process {
