@@ -1,0 +1,164 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/usher-gateway/usher/deploy/examples"
+	"github.com/usher-gateway/usher/internal/localcluster"
+	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
+)
+
+// stack is the demo's cluster and the processes around it.
+type stack struct {
+	options
+	out io.Writer
+	// fail is told when a process ends by itself.
+	fail func(error)
+
+	cluster *localcluster.Cluster
+	client  client.Client
+	opsURL  string
+	// undo holds what stop must do, in the order in which it was started.
+	undo []func()
+}
+
+func (s *stack) start(ctx context.Context) error {
+	usher, stock, err := binaries()
+	if err != nil {
+		return err
+	}
+	var edge, ops, stockAddress, games, flaky string
+	for _, address := range []*string{&edge, &ops, &stockAddress, &games, &flaky} {
+		port, err := localcluster.ReservePort()
+		if err != nil {
+			return err
+		}
+		s.undo = append(s.undo, port.Release)
+		*address = port.Address
+	}
+	ops = cmp.Or(s.opsListen, ops)
+	s.opsURL = "http://" + ops
+
+	fmt.Fprintln(s.out, "Starting etcd and kube-apiserver")
+	if err := s.startCluster(ctx); err != nil {
+		return err
+	}
+	kubeconfig, err := s.cluster.ServiceAccountKubeconfig(ctx, localcluster.Namespace, localcluster.ServiceAccount)
+	if err != nil {
+		return err
+	}
+
+	fmt.Fprintln(s.out, "Starting the gateway and three plugin servers")
+	gateway, err := s.spawn("gateway", usher, "serve", "--kubeconfig", kubeconfig, "--namespace", localcluster.Namespace,
+		"--listen", edge, "--external-url", "https://"+edge, "--ops-listen", ops, "--stock-backend", stockAddress)
+	if err != nil {
+		return err
+	}
+	for name, address := range map[string]string{"games-plugin": games, "payments-plugin": flaky} {
+		if _, err := s.spawn(name, usher, "demo", "plugin", "--name", name, "--listen", address, "--plaintext"); err != nil {
+			return err
+		}
+	}
+	if err := gateway.WaitOK(ctx, http.DefaultClient, s.opsURL+"/readyz"); err != nil {
+		return err
+	}
+	tlsDir := filepath.Join(s.cluster.Dir, "stock-tls")
+	unmount, err := localcluster.MountSecret(ctx, s.client, client.ObjectKey{Namespace: localcluster.Namespace, Name: pluginv1.TLSSecretName}, tlsDir)
+	if err != nil {
+		return err
+	}
+	s.undo = append(s.undo, unmount)
+	if _, err := s.spawn("stock-plugins", stock, "serve", "--listen", stockAddress, "--tls-dir", tlsDir); err != nil {
+		return err
+	}
+
+	fmt.Fprintln(s.out, "Registering the tenants platform, games and payments")
+	if err := applyExamples(ctx, s.client, games, flaky); err != nil {
+		return err
+	}
+	return waitReady(ctx, s.client)
+}
+
+func (s *stack) startCluster(ctx context.Context) (err error) {
+	s.cluster, err = localcluster.Start(ctx, localcluster.Options{Progress: s.out, TracingEndpoint: s.apiServerTracing()})
+	if err != nil {
+		return err
+	}
+	for _, p := range s.cluster.Processes() {
+		s.watch(p)
+	}
+	if s.client, err = newClient(s.cluster.Config); err != nil {
+		return err
+	}
+	objects, err := fs.Sub(examples.DemoObjects, "demo/objects")
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(s.cluster.Dir, objects); err != nil {
+		return fmt.Errorf("writing the example objects: %w", err)
+	}
+	return localcluster.ApplyRoles(ctx, s.client)
+}
+
+func (s *stack) spawn(name, program string, args ...string) (*localcluster.Process, error) {
+	p, err := localcluster.Command{
+		Name: name, Program: program, Args: append(args, "--shutdown-delay=0s"), Env: s.telemetryEnv(), LogDir: s.cluster.Dir,
+	}.Start()
+	if err != nil {
+		return nil, err
+	}
+	// The grace lets it flush its spans.
+	s.undo = append(s.undo, func() { p.Stop(5 * time.Second) })
+	s.watch(p)
+	return p, nil
+}
+
+func (s *stack) watch(p *localcluster.Process) {
+	go func() {
+		code := p.ExitCode()
+		s.fail(fmt.Errorf("%s exited with code %d:\n%s", p.Name, code, p.Tail(15)))
+	}()
+}
+
+func (s *stack) stop() error {
+	for _, undo := range slices.Backward(s.undo) {
+		undo()
+	}
+	if s.cluster == nil {
+		return nil
+	}
+	if err := s.cluster.Stop(); err != nil {
+		return fmt.Errorf("removing the demo's files: %w", err)
+	}
+	fmt.Fprintln(s.out, "\nStopped the cluster and removed its files.")
+	return nil
+}
+
+// binaries finds this program and the usher-plugins that was released with it.
+func binaries() (usher, stock string, err error) {
+	if usher, err = os.Executable(); err == nil {
+		usher, err = filepath.EvalSymlinks(usher)
+	}
+	if err != nil {
+		return "", "", fmt.Errorf("finding this program: %w", err)
+	}
+	for _, name := range []string{filepath.Join(filepath.Dir(usher), "usher-plugins"), "usher-plugins"} {
+		if stock, err = exec.LookPath(name); err == nil {
+			return usher, stock, nil
+		}
+	}
+	return "", "", errors.New("the demo needs usher-plugins beside usher or on the PATH: the release archive and `make build` give both")
+}
