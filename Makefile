@@ -10,8 +10,9 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 LDFLAGS ?= -s -w
 
-# The files in make/ add their own targets to these two lists.
-GENERATORS := generate-proto generate-api
+# The files in make/ add their own targets to these lists.
+TEST_DEPS :=
+GENERATORS := generate-proto generate-api generate-resource-docs
 LINTERS := lint-go lint-vet lint-proto lint-shell
 include $(wildcard make/*.mk)
 
@@ -27,7 +28,7 @@ demo: build ## Take a tour of Usher on a local API server
 	bin/usher demo --tour
 
 # -count=1: Go's test cache cannot see the binaries that end-to-end tests build.
-test: ## Run every test, with the race detector and real API servers
+test: $(TEST_DEPS) ## Run every test, with the race detector and real API servers
 	go test -race -count=1 -vet=off -ldflags='-s -w' -timeout=20m $(TESTFLAGS) $(PACKAGES)
 
 generate: $(GENERATORS) ## Rebuild every generated file
@@ -42,6 +43,9 @@ generate-proto:
 
 generate-api:
 	$(call tool,controller-gen) object crd paths=./gateway/api/... output:crd:dir=deploy/crds
+
+generate-resource-docs: generate-api
+	go run ./scripts/resourcedocs docs/resources.md
 
 lint-go:
 	$(call tool,golangci-lint) run
