@@ -22,7 +22,8 @@ const (
 	// Such a replica answers 409, and the command dials again.
 	HeldHeader = "Usher-Held-Replicas"
 	// MarkKey is the W3C baggage key that marks a dry run as a session's own.
-	// The API server passes baggage on to the webhooks that it calls.
+	// The API server passes baggage on to the webhooks that it calls. The
+	// value is one Mark, or several joined by dots.
 	MarkKey = "usher-explain"
 
 	// Heartbeat is the time between Roster frames.

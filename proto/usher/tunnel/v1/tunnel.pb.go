@@ -181,7 +181,7 @@ func (*GatewayFrame_Explanation) isGatewayFrame_Kind() {}
 
 func (*GatewayFrame_Figures) isGatewayFrame_Kind() {}
 
-// CommandFrame is a message from a command. An empty one answers a heartbeat.
+// CommandFrame is a message from a command.
 type CommandFrame struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What it holds.
@@ -265,7 +265,7 @@ type isCommandFrame_Kind interface {
 }
 
 type CommandFrame_Renewal struct {
-	// Moves the connection to a newer Session.
+	// The answer to each heartbeat: the command's latest Session.
 	Renewal *Renewal `protobuf:"bytes,1,opt,name=renewal,proto3,oneof"`
 }
 
@@ -446,18 +446,14 @@ type Call struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The Reply repeats it. It is 0 for a mirrored call, which wants no Reply.
 	Id uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The admission.k8s.io/v1 AdmissionRequest, as JSON.
-	Request []byte `protobuf:"bytes,2,opt,name=request,proto3" json:"request,omitempty"`
-	// The labels of the object's namespace.
-	NamespaceLabels map[string]string `protobuf:"bytes,3,rep,name=namespace_labels,json=namespaceLabels,proto3" json:"namespace_labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The annotations of the object's namespace.
-	NamespaceAnnotations map[string]string `protobuf:"bytes,4,rep,name=namespace_annotations,json=namespaceAnnotations,proto3" json:"namespace_annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The write to judge. It is never about a Secret.
+	Review *v1.Review `protobuf:"bytes,2,opt,name=review,proto3" json:"review,omitempty"`
 	// The validator, its check and its parameters.
-	Call *v1.Call `protobuf:"bytes,5,opt,name=call,proto3" json:"call,omitempty"`
-	// How long the gateway waits for the Reply.
-	TimeoutMicros int64 `protobuf:"varint,6,opt,name=timeout_micros,json=timeoutMicros,proto3" json:"timeout_micros,omitempty"`
+	Call *v1.Call `protobuf:"bytes,3,opt,name=call,proto3" json:"call,omitempty"`
+	// How long the laptop has.
+	TimeoutMicros int64 `protobuf:"varint,4,opt,name=timeout_micros,json=timeoutMicros,proto3" json:"timeout_micros,omitempty"`
 	// For a mirrored call, what the deployed backend said.
-	Deployed      v1.Verdict `protobuf:"varint,7,opt,name=deployed,proto3,enum=usher.plugin.v1.Verdict" json:"deployed,omitempty"`
+	Deployed      v1.Verdict `protobuf:"varint,5,opt,name=deployed,proto3,enum=usher.plugin.v1.Verdict" json:"deployed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -499,23 +495,9 @@ func (x *Call) GetId() uint64 {
 	return 0
 }
 
-func (x *Call) GetRequest() []byte {
+func (x *Call) GetReview() *v1.Review {
 	if x != nil {
-		return x.Request
-	}
-	return nil
-}
-
-func (x *Call) GetNamespaceLabels() map[string]string {
-	if x != nil {
-		return x.NamespaceLabels
-	}
-	return nil
-}
-
-func (x *Call) GetNamespaceAnnotations() map[string]string {
-	if x != nil {
-		return x.NamespaceAnnotations
+		return x.Review
 	}
 	return nil
 }
@@ -546,12 +528,11 @@ type Reply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The Call's id.
 	Id uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	// With any verdict but PASS, DENY and NOT_APPLICABLE, the deployed backend decides.
-	Result *v1.Result `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
-	// A mutator's JSON Patch.
-	Patch []byte `protobuf:"bytes,3,opt,name=patch,proto3" json:"patch,omitempty"`
+	// The result and, from a mutator, its patch. With any verdict but PASS, DENY
+	// and NOT_APPLICABLE, the deployed backend decides.
+	Response *v1.MutateResponse `protobuf:"bytes,2,opt,name=response,proto3" json:"response,omitempty"`
 	// The status code of an AdmissionReview webhook's denial.
-	Code          int32 `protobuf:"varint,4,opt,name=code,proto3" json:"code,omitempty"`
+	Code          int32 `protobuf:"varint,3,opt,name=code,proto3" json:"code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -593,16 +574,9 @@ func (x *Reply) GetId() uint64 {
 	return 0
 }
 
-func (x *Reply) GetResult() *v1.Result {
+func (x *Reply) GetResponse() *v1.MutateResponse {
 	if x != nil {
-		return x.Result
-	}
-	return nil
-}
-
-func (x *Reply) GetPatch() []byte {
-	if x != nil {
-		return x.Patch
+		return x.Response
 	}
 	return nil
 }
@@ -676,16 +650,12 @@ type Question struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// CREATE, UPDATE or DELETE.
 	Operation string `protobuf:"bytes,1,opt,name=operation,proto3" json:"operation,omitempty"`
-	// The object's type.
-	Kind *v1.GroupVersionKind `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	// The object's resource.
-	Resource *v1.GroupVersionResource `protobuf:"bytes,3,opt,name=resource,proto3" json:"resource,omitempty"`
+	Resource *v1.GroupVersionResource `protobuf:"bytes,2,opt,name=resource,proto3" json:"resource,omitempty"`
 	// The object's namespace. A Namespace has its own name here.
-	Namespace string `protobuf:"bytes,4,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	Namespace string `protobuf:"bytes,3,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	// The object's name.
-	Name string `protobuf:"bytes,5,opt,name=name,proto3" json:"name,omitempty"`
-	// The object's labels, which place a Namespace in a tenant's scope.
-	Labels        map[string]string `protobuf:"bytes,6,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Name          string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -727,13 +697,6 @@ func (x *Question) GetOperation() string {
 	return ""
 }
 
-func (x *Question) GetKind() *v1.GroupVersionKind {
-	if x != nil {
-		return x.Kind
-	}
-	return nil
-}
-
 func (x *Question) GetResource() *v1.GroupVersionResource {
 	if x != nil {
 		return x.Resource
@@ -755,13 +718,6 @@ func (x *Question) GetName() string {
 	return ""
 }
 
-func (x *Question) GetLabels() map[string]string {
-	if x != nil {
-		return x.Labels
-	}
-	return nil
-}
-
 // Explanation is what one replica knows of a dry run.
 type Explanation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -773,7 +729,9 @@ type Explanation struct {
 	Refused uint32 `protobuf:"varint,3,opt,name=refused,proto3" json:"refused,omitempty"`
 	// True when the session's view covers the request, so that the platform's
 	// validators are listed too.
-	InScope       bool `protobuf:"varint,4,opt,name=in_scope,json=inScope,proto3" json:"in_scope,omitempty"`
+	InScope bool `protobuf:"varint,4,opt,name=in_scope,json=inScope,proto3" json:"in_scope,omitempty"`
+	// Why the request is exempt from all admission, if it is.
+	Exempt        string `protobuf:"bytes,5,opt,name=exempt,proto3" json:"exempt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -834,6 +792,13 @@ func (x *Explanation) GetInScope() bool {
 		return x.InScope
 	}
 	return false
+}
+
+func (x *Explanation) GetExempt() string {
+	if x != nil {
+		return x.Exempt
+	}
+	return ""
 }
 
 // Phase lists the validators, or the mutators, that the session may see.
@@ -925,9 +890,10 @@ type Row struct {
 	Validator string `protobuf:"bytes,1,opt,name=validator,proto3" json:"validator,omitempty"`
 	// True when its backend was called.
 	Fired bool `protobuf:"varint,2,opt,name=fired,proto3" json:"fired,omitempty"`
-	// Why not, in one word. Empty in `rules` when the rules cover the request.
+	// Why not, or the kind of its error, in one word. It is empty for one that
+	// the rules cover and that the review, if there was one, did not get to.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
-	// Why not, in a sentence.
+	// The same in a sentence.
 	Detail string `protobuf:"bytes,4,opt,name=detail,proto3" json:"detail,omitempty"`
 	// The mode in effect for this review.
 	Mode string `protobuf:"bytes,5,opt,name=mode,proto3" json:"mode,omitempty"`
@@ -1208,44 +1174,31 @@ const file_usher_tunnel_v1_tunnel_proto_rawDesc = "" +
 	"\amessage\x18\x01 \x01(\tR\amessage\";\n" +
 	"\aRenewal\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x16\n" +
-	"\x06secret\x18\x02 \x01(\tR\x06secret\"\x82\x04\n" +
+	"\x06secret\x18\x02 \x01(\tR\x06secret\"\xcf\x01\n" +
 	"\x04Call\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x18\n" +
-	"\arequest\x18\x02 \x01(\fR\arequest\x12U\n" +
-	"\x10namespace_labels\x18\x03 \x03(\v2*.usher.tunnel.v1.Call.NamespaceLabelsEntryR\x0fnamespaceLabels\x12d\n" +
-	"\x15namespace_annotations\x18\x04 \x03(\v2/.usher.tunnel.v1.Call.NamespaceAnnotationsEntryR\x14namespaceAnnotations\x12)\n" +
-	"\x04call\x18\x05 \x01(\v2\x15.usher.plugin.v1.CallR\x04call\x12%\n" +
-	"\x0etimeout_micros\x18\x06 \x01(\x03R\rtimeoutMicros\x124\n" +
-	"\bdeployed\x18\a \x01(\x0e2\x18.usher.plugin.v1.VerdictR\bdeployed\x1aB\n" +
-	"\x14NamespaceLabelsEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aG\n" +
-	"\x19NamespaceAnnotationsEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"r\n" +
-	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12/\n" +
-	"\x06result\x18\x02 \x01(\v2\x17.usher.plugin.v1.ResultR\x06result\x12\x14\n" +
-	"\x05patch\x18\x03 \x01(\fR\x05patch\x12\x12\n" +
-	"\x04code\x18\x04 \x01(\x05R\x04code\">\n" +
+	"\x06review\x18\x02 \x01(\v2\x17.usher.plugin.v1.ReviewR\x06review\x12)\n" +
+	"\x04call\x18\x03 \x01(\v2\x15.usher.plugin.v1.CallR\x04call\x12%\n" +
+	"\x0etimeout_micros\x18\x04 \x01(\x03R\rtimeoutMicros\x124\n" +
+	"\bdeployed\x18\x05 \x01(\x0e2\x18.usher.plugin.v1.VerdictR\bdeployed\"h\n" +
+	"\x05Reply\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12;\n" +
+	"\bresponse\x18\x02 \x01(\v2\x1f.usher.plugin.v1.MutateResponseR\bresponse\x12\x12\n" +
+	"\x04code\x18\x03 \x01(\x05R\x04code\">\n" +
 	"\bWithheld\x12\x18\n" +
 	"\asecrets\x18\x01 \x01(\x04R\asecrets\x12\x18\n" +
-	"\adropped\x18\x02 \x01(\x04R\adropped\"\xce\x02\n" +
+	"\adropped\x18\x02 \x01(\x04R\adropped\"\x9d\x01\n" +
 	"\bQuestion\x12\x1c\n" +
-	"\toperation\x18\x01 \x01(\tR\toperation\x125\n" +
-	"\x04kind\x18\x02 \x01(\v2!.usher.plugin.v1.GroupVersionKindR\x04kind\x12A\n" +
-	"\bresource\x18\x03 \x01(\v2%.usher.plugin.v1.GroupVersionResourceR\bresource\x12\x1c\n" +
-	"\tnamespace\x18\x04 \x01(\tR\tnamespace\x12\x12\n" +
-	"\x04name\x18\x05 \x01(\tR\x04name\x12=\n" +
-	"\x06labels\x18\x06 \x03(\v2%.usher.tunnel.v1.Question.LabelsEntryR\x06labels\x1a9\n" +
-	"\vLabelsEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa2\x01\n" +
+	"\toperation\x18\x01 \x01(\tR\toperation\x12A\n" +
+	"\bresource\x18\x02 \x01(\v2%.usher.plugin.v1.GroupVersionResourceR\bresource\x12\x1c\n" +
+	"\tnamespace\x18\x03 \x01(\tR\tnamespace\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\"\xba\x01\n" +
 	"\vExplanation\x120\n" +
 	"\areviews\x18\x01 \x03(\v2\x16.usher.tunnel.v1.PhaseR\areviews\x12,\n" +
 	"\x05rules\x18\x02 \x03(\v2\x16.usher.tunnel.v1.PhaseR\x05rules\x12\x18\n" +
 	"\arefused\x18\x03 \x01(\rR\arefused\x12\x19\n" +
-	"\bin_scope\x18\x04 \x01(\bR\ainScope\"\xb0\x01\n" +
+	"\bin_scope\x18\x04 \x01(\bR\ainScope\x12\x16\n" +
+	"\x06exempt\x18\x05 \x01(\tR\x06exempt\"\xb0\x01\n" +
 	"\x05Phase\x12\x1a\n" +
 	"\bmutating\x18\x01 \x01(\bR\bmutating\x12\x1b\n" +
 	"\treview_id\x18\x02 \x01(\tR\breviewId\x12*\n" +
@@ -1290,7 +1243,7 @@ func file_usher_tunnel_v1_tunnel_proto_rawDescGZIP() []byte {
 	return file_usher_tunnel_v1_tunnel_proto_rawDescData
 }
 
-var file_usher_tunnel_v1_tunnel_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_usher_tunnel_v1_tunnel_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_usher_tunnel_v1_tunnel_proto_goTypes = []any{
 	(*GatewayFrame)(nil),            // 0: usher.tunnel.v1.GatewayFrame
 	(*CommandFrame)(nil),            // 1: usher.tunnel.v1.CommandFrame
@@ -1306,15 +1259,13 @@ var file_usher_tunnel_v1_tunnel_proto_goTypes = []any{
 	(*Row)(nil),                     // 11: usher.tunnel.v1.Row
 	(*Figures)(nil),                 // 12: usher.tunnel.v1.Figures
 	(*Tally)(nil),                   // 13: usher.tunnel.v1.Tally
-	nil,                             // 14: usher.tunnel.v1.Call.NamespaceLabelsEntry
-	nil,                             // 15: usher.tunnel.v1.Call.NamespaceAnnotationsEntry
-	nil,                             // 16: usher.tunnel.v1.Question.LabelsEntry
-	nil,                             // 17: usher.tunnel.v1.Tally.LatencyEntry
-	(*v1.Call)(nil),                 // 18: usher.plugin.v1.Call
-	(v1.Verdict)(0),                 // 19: usher.plugin.v1.Verdict
+	nil,                             // 14: usher.tunnel.v1.Tally.LatencyEntry
+	(*v1.Review)(nil),               // 15: usher.plugin.v1.Review
+	(*v1.Call)(nil),                 // 16: usher.plugin.v1.Call
+	(v1.Verdict)(0),                 // 17: usher.plugin.v1.Verdict
+	(*v1.MutateResponse)(nil),       // 18: usher.plugin.v1.MutateResponse
+	(*v1.GroupVersionResource)(nil), // 19: usher.plugin.v1.GroupVersionResource
 	(*v1.Result)(nil),               // 20: usher.plugin.v1.Result
-	(*v1.GroupVersionKind)(nil),     // 21: usher.plugin.v1.GroupVersionKind
-	(*v1.GroupVersionResource)(nil), // 22: usher.plugin.v1.GroupVersionResource
 }
 var file_usher_tunnel_v1_tunnel_proto_depIdxs = []int32{
 	2,  // 0: usher.tunnel.v1.GatewayFrame.roster:type_name -> usher.tunnel.v1.Roster
@@ -1326,25 +1277,22 @@ var file_usher_tunnel_v1_tunnel_proto_depIdxs = []int32{
 	4,  // 6: usher.tunnel.v1.CommandFrame.renewal:type_name -> usher.tunnel.v1.Renewal
 	6,  // 7: usher.tunnel.v1.CommandFrame.reply:type_name -> usher.tunnel.v1.Reply
 	8,  // 8: usher.tunnel.v1.CommandFrame.question:type_name -> usher.tunnel.v1.Question
-	14, // 9: usher.tunnel.v1.Call.namespace_labels:type_name -> usher.tunnel.v1.Call.NamespaceLabelsEntry
-	15, // 10: usher.tunnel.v1.Call.namespace_annotations:type_name -> usher.tunnel.v1.Call.NamespaceAnnotationsEntry
-	18, // 11: usher.tunnel.v1.Call.call:type_name -> usher.plugin.v1.Call
-	19, // 12: usher.tunnel.v1.Call.deployed:type_name -> usher.plugin.v1.Verdict
-	20, // 13: usher.tunnel.v1.Reply.result:type_name -> usher.plugin.v1.Result
-	21, // 14: usher.tunnel.v1.Question.kind:type_name -> usher.plugin.v1.GroupVersionKind
-	22, // 15: usher.tunnel.v1.Question.resource:type_name -> usher.plugin.v1.GroupVersionResource
-	16, // 16: usher.tunnel.v1.Question.labels:type_name -> usher.tunnel.v1.Question.LabelsEntry
-	10, // 17: usher.tunnel.v1.Explanation.reviews:type_name -> usher.tunnel.v1.Phase
-	10, // 18: usher.tunnel.v1.Explanation.rules:type_name -> usher.tunnel.v1.Phase
-	11, // 19: usher.tunnel.v1.Phase.rows:type_name -> usher.tunnel.v1.Row
-	20, // 20: usher.tunnel.v1.Row.result:type_name -> usher.plugin.v1.Result
-	13, // 21: usher.tunnel.v1.Figures.tallies:type_name -> usher.tunnel.v1.Tally
-	17, // 22: usher.tunnel.v1.Tally.latency:type_name -> usher.tunnel.v1.Tally.LatencyEntry
-	23, // [23:23] is the sub-list for method output_type
-	23, // [23:23] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	15, // 9: usher.tunnel.v1.Call.review:type_name -> usher.plugin.v1.Review
+	16, // 10: usher.tunnel.v1.Call.call:type_name -> usher.plugin.v1.Call
+	17, // 11: usher.tunnel.v1.Call.deployed:type_name -> usher.plugin.v1.Verdict
+	18, // 12: usher.tunnel.v1.Reply.response:type_name -> usher.plugin.v1.MutateResponse
+	19, // 13: usher.tunnel.v1.Question.resource:type_name -> usher.plugin.v1.GroupVersionResource
+	10, // 14: usher.tunnel.v1.Explanation.reviews:type_name -> usher.tunnel.v1.Phase
+	10, // 15: usher.tunnel.v1.Explanation.rules:type_name -> usher.tunnel.v1.Phase
+	11, // 16: usher.tunnel.v1.Phase.rows:type_name -> usher.tunnel.v1.Row
+	20, // 17: usher.tunnel.v1.Row.result:type_name -> usher.plugin.v1.Result
+	13, // 18: usher.tunnel.v1.Figures.tallies:type_name -> usher.tunnel.v1.Tally
+	14, // 19: usher.tunnel.v1.Tally.latency:type_name -> usher.tunnel.v1.Tally.LatencyEntry
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_usher_tunnel_v1_tunnel_proto_init() }
@@ -1371,7 +1319,7 @@ func file_usher_tunnel_v1_tunnel_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_usher_tunnel_v1_tunnel_proto_rawDesc), len(file_usher_tunnel_v1_tunnel_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
