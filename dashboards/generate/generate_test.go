@@ -43,9 +43,13 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 // parse is the SDK's strict decoder and validator, which are generated from Grafana's schemas.
 func parse(content []byte) (d dashboard.Dashboard, err error) {
 	plugins.RegisterDefaultPlugins()
-	// On success it returns an empty list, not nil.
+	// On success the strict decoder returns an empty list, not nil, and so drops the panels
+	// that it has checked. Only its errors are of use.
 	var list cog.BuildErrors
-	if err := d.UnmarshalJSONStrict(content); err != nil && (!errors.As(err, &list) || len(list) > 0) {
+	if err := new(dashboard.Dashboard).UnmarshalJSONStrict(content); err != nil && (!errors.As(err, &list) || len(list) > 0) {
+		return d, err
+	}
+	if err := json.Unmarshal(content, &d); err != nil {
 		return d, err
 	}
 	return d, d.Validate()
@@ -58,7 +62,7 @@ func TestDashboardsPassGrafanasSchema(t *testing.T) {
 		}
 	}
 	good := string(read(t, overview().file()))
-	for from, to := range map[string]string{`"refresh": "30s"`: `"refrsh": "30s"`, `"fillOpacity": 10`: `"fillOpacity": "10"`, `"legendFormat"`: `"legend_format"`, `"uid": "usher-overview"`: `"fiscalYearStartMonth": 12`} {
+	for from, to := range map[string]string{`"refresh": "30s"`: `"refrsh": "30s"`, `"fillOpacity": 10`: `"fillOpacity": "10"`, `"legendFormat"`: `"legend_format"`, `"w": 4`: `"w": 0`, `"graphMode"`: `"graph"`} {
 		if _, err := parse([]byte(strings.Replace(good, from, to, 1))); err == nil {
 			t.Errorf("the schema lets %s through", to)
 		}
@@ -84,7 +88,7 @@ func TestEveryPanelIsExplainedAndFollowsTheVariables(t *testing.T) {
 		}
 		for _, item := range d.Panels {
 			p := item.Panel
-			if p == nil {
+			if item.RowPanel != nil {
 				continue
 			}
 			if *p.Description == "" || *p.FieldConfig.Defaults.Unit == "" || *p.Datasource.Uid != "${datasource}" || len(p.Targets) == 0 {

@@ -83,8 +83,8 @@ func (s *sink) run() {
 		if closed {
 			return
 		}
-		if cap(batch) > s.limit/4 {
-			batch = nil // Give back what a stall took.
+		if cap(batch) > s.limit/4 && len(batch) < s.limit/64 {
+			batch = nil // A stall is over: give back what it took.
 		}
 		time.Sleep(sinkPause)
 	}
