@@ -22,7 +22,10 @@ import (
 )
 
 // Namespace and ServiceAccount are the gateway's, as the shipped roles name them.
-const Namespace, ServiceAccount = "usher-system", "usher"
+const (
+	Namespace      = "usher-system"
+	ServiceAccount = "usher"
+)
 
 // Decode reads YAML or JSON documents, and skips the empty ones.
 func Decode(text []byte) ([]*unstructured.Unstructured, error) {

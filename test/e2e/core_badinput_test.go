@@ -129,7 +129,7 @@ func (s coreSuite) badSpec(t *testing.T) {
 		"path":     {labels + match(`fields: [{path: "spec[", when: Present}]`), "match.fields[0].path"},
 		"selector": {labels + match(`objectSelector: {matchExpressions: [{key: a, operator: Near}]}`), "match.objectSelector"},
 		"check":    {`{check: lables, ` + match(""), "check"},
-		"params":   {`{check: labels, params: {forbiden: [debug]}, ` + match(""), "forbiden"},
+		"params":   {`{check: labels, params: {banned: [debug]}, ` + match(""), "banned"},
 	}
 	for name, c := range cases {
 		team.Apply(t, team.Manifest("Validator", name, c.spec))
