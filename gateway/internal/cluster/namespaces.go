@@ -55,7 +55,7 @@ func (s *Source) AnyNamespace(t *policy.Tenant, selector labels.Selector) bool {
 
 func (s *Source) indexNamespace(item any) ([]string, error) {
 	if ns, ok := item.(*metav1.PartialObjectMetadata); ok {
-		if value, ok := ns.Labels[s.opts.Settings.TenantLabel]; ok {
+		if value, ok := ns.Labels[s.settings.TenantLabel]; ok {
 			return []string{value}, nil
 		}
 	}

@@ -29,7 +29,6 @@ const minPause = 10 * time.Millisecond
 
 // Options configure a Source. All are required, and no callback may block.
 type Options struct {
-	Settings policy.Settings
 	// Guard says whether the label guard is watched.
 	Guard  bool
 	Pool   *backend.Pool
@@ -50,8 +49,10 @@ type Options struct {
 
 // Source keeps one replica's View current.
 type Source struct {
-	client *Client
-	opts   Options
+	client   *Client
+	opts     Options
+	settings policy.Settings
+	loaded   chan struct{}
 
 	stores    stores
 	contact   contact
@@ -69,7 +70,7 @@ type Source struct {
 // NewSource returns a Source that has no View until Run has loaded one.
 func NewSource(client *Client, opts Options) *Source {
 	s := &Source{
-		client: client, opts: opts, compiler: policy.NewCompiler(),
+		client: client, opts: opts, compiler: policy.NewCompiler(), loaded: make(chan struct{}),
 		dirty: wake.New(), servicesDirty: wake.New(), namespacesDirty: wake.New(),
 	}
 	s.contact.open = map[string]int{}
@@ -86,6 +87,9 @@ func NewSource(client *Client, opts Options) *Source {
 
 // View returns the View that serves, or nil before all is loaded.
 func (s *Source) View() *View { return s.view.Load() }
+
+// Loaded is closed once there is a View.
+func (s *Source) Loaded() <-chan struct{} { return s.loaded }
 
 // Snapshot returns the Snapshot that serves, or nil before all is loaded.
 func (s *Source) Snapshot() *policy.Snapshot {
@@ -118,7 +122,8 @@ func (s *Source) Lead(ctx context.Context) {
 }
 
 // Run watches and compiles until ctx ends. It outlasts any absence of the API server.
-func (s *Source) Run(ctx context.Context) error {
+func (s *Source) Run(ctx context.Context, settings policy.Settings) error {
+	s.settings = settings
 	informers, err := s.watch(ctx)
 	if err != nil {
 		return err
@@ -196,6 +201,7 @@ func (s *Source) swap(expiry *time.Timer) {
 	level := slog.LevelDebug
 	if before == nil {
 		level = slog.LevelInfo
+		defer close(s.loaded)
 	}
 	s.opts.Logger.Log(context.Background(), level, "compiled the configuration",
 		"tenants", len(view.Snapshot.Tenants), "registered", len(view.Snapshot.Registrations), "inForce", len(view.Snapshot.Validators()), "took", view.Took.String())
@@ -213,7 +219,7 @@ func objects[T any](store toolscache.Indexer) []*T {
 func (s *Source) compile() *View {
 	var candidates, awaited []*policy.Validator
 	config := policy.Config{
-		Settings:     s.opts.Settings,
+		Settings:     s.settings,
 		Now:          time.Now(),
 		Tenants:      objects[v1alpha1.Tenant](s.stores.tenants),
 		Validators:   objects[v1alpha1.Validator](s.stores.validators),

@@ -5,6 +5,7 @@ package entries
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ const (
 	// It makes `usher break-glass` write even when no entry changes, so that a
 	// leader's write that is already under way ends in a conflict.
 	BreakGlassAnnotation = "usher.dev/break-glass"
+	// EndpointAnnotation holds the Endpoint as JSON, for commands, which need
+	// it even while there is no entry.
+	EndpointAnnotation = "usher.dev/endpoint"
 
 	managedByLabel = "app.kubernetes.io/managed-by"
 )
@@ -28,10 +32,11 @@ const (
 // Endpoint is how the API server reaches the gateway: by URL, or else through
 // the Service.
 type Endpoint struct {
-	URL                string
-	Namespace, Service string
-	Port               int32
-	CABundle           []byte
+	URL       string `json:"url,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Service   string `json:"service,omitempty"`
+	Port      int32  `json:"port,omitempty"`
+	CABundle  []byte `json:"caBundle"`
 }
 
 func (e Endpoint) clientConfig(path string) admissionv1.WebhookClientConfig {
@@ -44,16 +49,13 @@ func (e Endpoint) clientConfig(path string) admissionv1.WebhookClientConfig {
 	return config
 }
 
-// endpointOf is the inverse of clientConfig.
-func endpointOf(config admissionv1.WebhookClientConfig) Endpoint {
-	e := Endpoint{CABundle: config.CABundle}
-	if config.URL != nil {
-		url := strings.TrimSuffix(*config.URL, "/fail-open")
-		e.URL = url[:max(0, strings.LastIndex(url, "/"))]
-	} else if service := config.Service; service != nil && service.Port != nil {
-		e.Namespace, e.Service, e.Port = service.Namespace, service.Name, *service.Port
+// ReadEndpoint returns the Endpoint in a webhook configuration's annotations.
+func ReadEndpoint(annotations map[string]string) (Endpoint, error) {
+	var e Endpoint
+	if err := json.Unmarshal([]byte(annotations[EndpointAnnotation]), &e); err != nil {
+		return e, fmt.Errorf("its annotation %s is missing or damaged; a running gateway repairs it, and without one deleting the configuration unblocks the cluster: %w", EndpointAnnotation, err)
 	}
-	return e
+	return e, nil
 }
 
 // webhooks spells out every default, so that what the API server stores
@@ -135,8 +137,13 @@ func (p plan) apply(c *configuration) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	endpoint, err := json.Marshal(p.endpoint)
+	if err != nil {
+		return false, err
+	}
 	annotations := maps.Clone(c.Annotations)
 	metav1.SetMetaDataAnnotation(&c.ObjectMeta, policy.SettingsAnnotation, string(settings))
+	c.Annotations[EndpointAnnotation] = string(endpoint)
 	delete(c.Annotations, BreakGlassAnnotation)
 	if len(p.breakGlasses) > 0 {
 		c.Annotations[BreakGlassAnnotation] = strings.Join(p.breakGlasses, ",")

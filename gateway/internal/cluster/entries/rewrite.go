@@ -3,11 +3,11 @@ package entries
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/usher-gateway/usher/gateway/internal/cluster"
 	"github.com/usher-gateway/usher/gateway/internal/cluster/wake"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
 const rewriteAttempts = 20
@@ -26,29 +26,20 @@ func Rewrite(ctx context.Context, client *cluster.Client) error {
 
 func rewrite(ctx context.Context, client *cluster.Client) error {
 	// Read before loading, so that anything newer than the load is a conflict.
-	var current []*configuration
-	for _, phase := range phases() {
-		c, err := read(ctx, client, phase)
-		if err != nil {
-			return fmt.Errorf("reading the %s: %w", kindOf(phase), err)
-		}
-		current = append(current, c)
+	current, err := readExisting(ctx, client)
+	if err != nil || len(current) == 0 {
+		return err
 	}
 	loaded, err := client.Load(ctx)
 	if err != nil {
 		return err
 	}
-	existing := slices.Concat(current[0].webhooks, current[1].webhooks)
-	for i, phase := range phases() {
-		c := current[i]
-		if c.ResourceVersion == "" {
+	for _, phase := range phases() {
+		c := current[phase]
+		if c == nil {
 			continue
 		}
-		p := plan{settings: loaded.Config.Settings, breakGlasses: cluster.Active(loaded.Config.BreakGlasses, loaded.Config.Now).Names()}
-		if len(existing) > 0 {
-			p.entries, p.endpoint = loaded.Snapshot.Entries(phase), endpointOf(existing[0].ClientConfig)
-		}
-		changed, err := p.apply(c)
+		changed, err := c.follow(loaded, phase)
 		if err == nil && changed {
 			err = write(ctx, client, phase, c)
 		}
@@ -57,4 +48,48 @@ func rewrite(ctx context.Context, client *cluster.Client) error {
 		}
 	}
 	return nil
+}
+
+// Outdated returns the kinds of the webhook configurations that do not hold
+// what a gateway would write for loaded, or do not exist.
+func Outdated(ctx context.Context, client *cluster.Client, loaded *cluster.Loaded) ([]string, error) {
+	current, err := readExisting(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	var kinds []string
+	for _, phase := range phases() {
+		if c := current[phase]; c != nil {
+			if changed, err := c.follow(loaded, phase); err == nil && !changed {
+				continue
+			}
+		}
+		kinds = append(kinds, kindOf(phase))
+	}
+	return kinds, nil
+}
+
+func readExisting(ctx context.Context, client *cluster.Client) (map[policy.Phase]*configuration, error) {
+	existing := map[policy.Phase]*configuration{}
+	for _, phase := range phases() {
+		c, err := read(ctx, client, phase)
+		if err != nil {
+			return nil, fmt.Errorf("reading the %s: %w", kindOf(phase), err)
+		}
+		if c.ResourceVersion != "" {
+			existing[phase] = c
+		}
+	}
+	return existing, nil
+}
+
+func (c *configuration) follow(loaded *cluster.Loaded, phase policy.Phase) (changed bool, err error) {
+	endpoint, err := ReadEndpoint(c.Annotations)
+	if err != nil {
+		return false, err
+	}
+	return plan{
+		entries: loaded.Snapshot.Entries(phase), endpoint: endpoint, settings: loaded.Config.Settings,
+		breakGlasses: cluster.Active(loaded.Config.BreakGlasses, loaded.Config.Now).Names(),
+	}.apply(c)
 }

@@ -89,10 +89,6 @@ func missesEphemeralContainers(match *v1alpha1.Match) bool {
 		})
 	}
 	pods := []string{"pods", "*", "pods/*", "*/*"}
-	// match.workloads extends only a rule that names pods.
-	if match.Workloads && (covers(admissionv1.Create, "pods") || covers(admissionv1.Update, "pods")) {
-		return false
-	}
-	return (covers(admissionv1.Create, pods...) || covers(admissionv1.Update, pods...)) &&
+	return !match.Workloads && (covers(admissionv1.Create, pods...) || covers(admissionv1.Update, pods...)) &&
 		!covers(admissionv1.Update, "pods/ephemeralcontainers", "*/ephemeralcontainers", "pods/*", "*/*")
 }

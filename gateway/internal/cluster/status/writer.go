@@ -101,23 +101,30 @@ func (w *Writer) Written(written entries.Written) {
 	time.AfterFunc(settle+3*written.View.Took, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if w.leading && at.After(w.writtenAt) {
+		if at.After(w.writtenAt) {
 			w.written, w.writtenAt = &written, at
 			w.Wake()
 		}
 	})
 }
 
+// current is nil on a replica that does not lead.
 func (w *Writer) current() *entries.Written {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if !w.leading {
+		return nil
+	}
 	return w.written
 }
 
 func (w *Writer) setLeading(leading bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.leading, w.written = leading, nil
+	if w.leading = leading; !leading {
+		// Nothing from this term may show up in the next.
+		w.written, w.writtenAt = nil, time.Now().Add(settle)
+	}
 }
 
 // Lead compares every status with what it should be, at each change until ctx ends.
