@@ -1,0 +1,131 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+	kjson "sigs.k8s.io/json"
+)
+
+// Decode fills a Go type from d. A field that the type lacks, or that d holds
+// twice, is an error.
+func (d *Document) Decode(into any) error {
+	unknown, err := d.decode(into)
+	return errors.Join(slices.Concat([]error{err}, unknown, d.duplicates(d.tree()))...)
+}
+
+// Check refuses an object that an API server could not decode, such as one with
+// a number for a label. Of a custom kind it knows only the metadata. Unknown
+// fields are returned apart, since a newer cluster may know them.
+func (d *Document) Check() (unknown []error, err error) {
+	kind := d.Object.GroupVersionKind()
+	typed, err := scheme.Scheme.New(kind)
+	if err == nil {
+		return d.decode(typed)
+	}
+	if scheme.Scheme.IsGroupRegistered(kind.Group) {
+		if known := similarKind(kind); known != "" {
+			return nil, d.At("apiVersion").Errorf("%s: no cluster serves %s in %s; write %s", d.Title(), kind.Kind, kind.GroupVersion(), known)
+		}
+		unknown = append(unknown, d.At("kind").Errorf("%s: %s has no such kind", d.Title(), kind.GroupVersion()))
+	}
+	_, err = d.decode(&metav1.PartialObjectMetadata{})
+	return unknown, err
+}
+
+// similarKind finds the built-in kind that a wrong case, group or version hides.
+func similarKind(kind schema.GroupVersionKind) string {
+	var found []string
+	for known := range scheme.Scheme.AllKnownTypes() {
+		stable := known.Version != runtime.APIVersionInternal && !strings.ContainsAny(known.Version, "ab")
+		if stable && strings.EqualFold(known.Kind, kind.Kind) {
+			found = append(found, fmt.Sprintf("apiVersion: %s and kind: %s", known.GroupVersion(), known.Kind))
+		}
+	}
+	slices.Sort(found)
+	return strings.Join(found, ", or ")
+}
+
+func (d *Document) decode(into any) (unknown []error, err error) {
+	data, err := json.Marshal(d.Object.Object)
+	if err != nil {
+		return nil, d.Errorf("%s: %v", d.Title(), err)
+	}
+	strict, err := kjson.UnmarshalStrict(data, into, kjson.DisallowUnknownFields)
+	if err != nil {
+		path := culprit(d.Object.Object, reflect.TypeOf(into).Elem())
+		return nil, d.At(path).Errorf("%s: %s: %s", d.Title(), path, typeCause(err))
+	}
+	for _, e := range strict {
+		var path string
+		if field, ok := errors.AsType[kjson.FieldError](e); ok {
+			path = field.FieldPath()
+		}
+		unknown = append(unknown, d.At(path).Errorf("%s: %v", d.Title(), e))
+	}
+	return unknown, nil
+}
+
+// culprit finds the field that fails to decode, by decoding one branch at a
+// time. The decoder's own errors leave out indexes and map keys, and those of a
+// quantity or a time name no field at all.
+func culprit(object map[string]any, into reflect.Type) string {
+	wrap := func(v any) any { return v }
+	fails := func(v any) bool {
+		data, _ := json.Marshal(wrap(v)) // It came from JSON.
+		return kjson.UnmarshalCaseSensitivePreserveInts(data, reflect.New(into).Interface()) != nil
+	}
+	var path string
+	for value, found := any(object), true; found; {
+		found = false
+		outer := wrap
+		switch v := value.(type) {
+		case map[string]any:
+			keys := slices.Sorted(maps.Keys(v))
+			i := slices.IndexFunc(keys, func(k string) bool { return fails(map[string]any{k: v[k]}) })
+			if found = i >= 0 && !fails(map[string]any{}); found {
+				path, value = path+"."+keys[i], v[keys[i]]
+				wrap = func(inner any) any { return outer(map[string]any{keys[i]: inner}) }
+			}
+		case []any:
+			i := slices.IndexFunc(v, func(item any) bool { return fails([]any{item}) })
+			if found = i >= 0 && !fails([]any{}); found {
+				path, value = fmt.Sprintf("%s[%d]", path, i), v[i]
+				wrap = func(inner any) any { return outer([]any{inner}) }
+			}
+		}
+	}
+	return strings.TrimPrefix(path, ".")
+}
+
+func typeCause(err error) string {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err.Error()
+	}
+	want := "a whole number"
+	switch mismatch.Type.Kind() {
+	case reflect.String:
+		want = "a string"
+		if mismatch.Value == "bool" || mismatch.Value == "number" {
+			return "must be a string, not a " + mismatch.Value + "; put it in quotes"
+		}
+	case reflect.Bool:
+		want = "true or false"
+	case reflect.Slice:
+		want = "a list"
+	case reflect.Map, reflect.Struct:
+		want = "a mapping"
+	default:
+	}
+	return "must be " + want + ", but found " + mismatch.Value
+}

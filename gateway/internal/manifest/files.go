@@ -1,0 +1,129 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	// Stdin is the path that stands for standard input.
+	Stdin = "-"
+	// StdinName is the file name in the positions of standard input.
+	StdinName = "<stdin>"
+
+	// maxFileBytes stops an endless or mistaken input before memory does.
+	maxFileBytes = 256 << 20
+)
+
+// Read returns the objects in files, in folders and their subfolders, and on
+// stdin for "-", in order. Like Parse, it returns the good objects beside the
+// faults of the others.
+func Read(paths []string, stdin io.Reader) ([]*Document, error) {
+	var docs []*Document
+	var errs []error
+	seen := map[string]bool{}
+	for _, path := range paths {
+		files, err := Files(path, ".yaml", ".yml", ".json")
+		errs = append(errs, err)
+		for _, file := range files {
+			if seen[filepath.Clean(file)] {
+				continue
+			}
+			seen[filepath.Clean(file)] = true
+			found, err := readFile(file, stdin)
+			docs, errs = append(docs, found...), append(errs, err)
+		}
+	}
+	return docs, errors.Join(errs...)
+}
+
+// Files returns path itself or, for a folder, the files below it that have one
+// of the extensions, in name order. It passes over hidden files and folders.
+func Files(path string, extensions ...string) ([]string, error) {
+	if path == Stdin {
+		return []string{path}, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	if !info.IsDir() {
+		return []string{path}, nil
+	}
+	var files []string
+	// The separator makes the walk enter a folder that is named by a link.
+	root := filepath.Clean(path) + string(filepath.Separator)
+	err = filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fileError(file, err)
+		case file != root && strings.HasPrefix(entry.Name(), "."):
+			if entry.IsDir() {
+				return filepath.SkipDir
+			}
+		case !entry.IsDir() && slices.Contains(extensions, strings.ToLower(filepath.Ext(file))):
+			files = append(files, file)
+		}
+		return nil
+	})
+	if err == nil && len(files) == 0 {
+		err = Position{File: path}.Errorf("the folder holds no %s file", strings.Join(extensions, " or "))
+	}
+	return files, err
+}
+
+// Open opens a file, or stdin for "-", and returns the name to report it by.
+func Open(file string, stdin io.Reader) (r io.ReadCloser, name string, err error) {
+	if file == Stdin && stdin != nil {
+		return io.NopCloser(stdin), StdinName, nil
+	}
+	f, err := os.Open(file) //nolint:gosec // The user names the files to read.
+	if err != nil {
+		return nil, file, fileError(file, err)
+	}
+	return f, file, nil
+}
+
+func readFile(file string, stdin io.Reader) ([]*Document, error) {
+	r, name, err := Open(file, stdin)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = r.Close() }()
+	content, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
+	if err != nil {
+		return nil, fileError(name, err)
+	}
+	if len(content) > maxFileBytes {
+		return nil, Position{File: name}.Errorf("larger than %d MiB: split it", maxFileBytes>>20)
+	}
+	return Parse(name, content)
+}
+
+func fileError(file string, err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		err = path.Err
+	}
+	return Position{File: file}.Errorf("%v", err)
+}
+
+// Faults returns the single errors that err joins.
+func Faults(err error) []error {
+	if err == nil {
+		return nil
+	}
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
+	}
+	var faults []error
+	for _, e := range joined.Unwrap() {
+		faults = append(faults, Faults(e)...)
+	}
+	return faults
+}

@@ -1,0 +1,251 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+)
+
+const byteOrderMark = "\ufeff"
+
+// Parse reads the objects in one file's content. It returns the good ones even
+// when others have faults, each of which is an *Error.
+func Parse(file string, content []byte) ([]*Document, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil || bytes.IndexByte(text, 0) >= 0 {
+		return nil, Position{File: file}.Errorf("not a text file: save it as UTF-8, or as UTF-16 with a byte-order mark")
+	}
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+
+	var docs []*Document
+	var errs []error
+	for _, c := range split(file, lines) {
+		found, err := c.parse()
+		docs, errs = append(docs, found...), append(errs, err)
+	}
+	return docs, errors.Join(errs...)
+}
+
+// chunk is the text between two separators.
+type chunk struct {
+	// Position is that of the first line that is neither blank nor a comment.
+	Position
+	text []byte
+	err  error
+}
+
+// split cuts at each line that starts with ---, as kubectl does before it parses
+// anything, so an anchor does not reach into the next document.
+func split(file, text string) (chunks []*chunk) {
+	var current *chunk
+	var number int
+	var ended bool
+	for line := range strings.Lines(text) {
+		number++
+		at := Position{file, number}
+		// Files that were joined with cat keep their marks.
+		line = strings.TrimPrefix(line, byteOrderMark)
+		switch {
+		case strings.HasPrefix(line, "---"):
+			current, ended = nil, false
+			if !blank(line[3:]) {
+				chunks = append(chunks, &chunk{err: at.Errorf("only a comment may follow --- on its line")})
+			}
+		case strings.HasPrefix(line, "...") && blank(line[3:]):
+			current, ended = nil, true
+		case current != nil:
+			current.text = append(current.text, line...)
+		case blank(line) || strings.HasPrefix(line, "%"):
+		default:
+			current = &chunk{Position: at, text: []byte(line)}
+			if ended {
+				current.err = at.Errorf("kubectl ignores what follows ...: start the next object with ---")
+			}
+			chunks = append(chunks, current)
+		}
+	}
+	return chunks
+}
+
+func blank(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || line[0] == '#'
+}
+
+func (c *chunk) parse() ([]*Document, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	if !utf8.Valid(c.text) {
+		// Such bytes do no harm in a comment, but would change a value.
+		clean := bytes.ToValidUTF8(c.text, []byte("\ufffd"))
+		if data, err := yaml.YAMLToJSON(clean); err == nil && bytes.ContainsRune(data, utf8.RuneError) {
+			return nil, c.at(bytes.IndexRune(c.text, utf8.RuneError)).Errorf("not valid UTF-8: save the file as UTF-8")
+		}
+		c.text = clean
+	}
+	var jsonErr error
+	if bytes.HasPrefix(bytes.TrimSpace(c.text), []byte("{")) {
+		var values []*chunk
+		if values, jsonErr = c.jsonValues(); jsonErr == nil {
+			var docs []*Document
+			var errs []error
+			for _, v := range values {
+				found, err := v.documents(v.text)
+				docs, errs = append(docs, found...), append(errs, err)
+			}
+			return docs, errors.Join(errs...)
+		}
+		if len(values) > 1 {
+			return nil, jsonErr
+		}
+	}
+	data, err := yaml.YAMLToJSON(c.text)
+	if err == nil && jsonErr != nil {
+		// The YAML parser stops at the closing brace, whatever follows.
+		err = c.single()
+	}
+	switch {
+	case err == nil:
+		return c.documents(data)
+	case jsonErr != nil && regexp.MustCompile(`^\s*\{\s*"`).Match(c.text):
+		return nil, jsonErr
+	default:
+		return nil, c.yamlError(err)
+	}
+}
+
+// single fails if the chunk holds anything after its first value.
+func (c *chunk) single() error {
+	decoder := yamlv3.NewDecoder(bytes.NewReader(c.text))
+	for {
+		if err := decoder.Decode(new(yamlv3.Node)); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (c *chunk) at(offset int) Position {
+	return Position{c.File, c.Line + bytes.Count(c.text[:min(max(offset, 0), len(c.text))], []byte("\n"))}
+}
+
+// jsonValues cuts a stream of JSON objects apart.
+func (c *chunk) jsonValues() (values []*chunk, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(c.text))
+	at, counted := c.Position, 0
+	for {
+		var raw json.RawMessage
+		before := int(decoder.InputOffset())
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return values, nil
+		}
+		if err != nil {
+			offset := len(bytes.TrimRight(c.text, "\n"))
+			// A decoder's offsets leave out the space between values.
+			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(c.text[before:], &raw)); ok {
+				offset = min(offset, before+int(syntax.Offset)-1)
+			}
+			return values, c.at(offset).Errorf("not valid JSON: %v", err)
+		}
+		start := int(decoder.InputOffset()) - len(raw)
+		at.Line += bytes.Count(c.text[counted:start], []byte("\n"))
+		counted = start
+		values = append(values, &chunk{Position: at, text: raw})
+	}
+}
+
+func (c *chunk) yamlError(err error) error {
+	at, cause := c.Position, strings.TrimPrefix(err.Error(), "yaml: ")
+	if m := regexp.MustCompile(`line (\d+): (.*)`).FindStringSubmatch(cause); m != nil {
+		n, _ := strconv.Atoi(m[1]) // The pattern admits digits only.
+		at.Line, cause = min(c.Line+n-1, c.at(len(c.text)-1).Line), m[2]
+	}
+	switch i := bytes.Index(c.text, []byte("{{")); {
+	case i >= 0 && (strings.Contains(cause, "map key") || c.at(i).Line <= at.Line+1):
+		// The parser's own words would quote the template's syntax tree.
+		at, cause = c.at(i), "it holds {{ }}; render the template first, as with helm template"
+	case regexp.MustCompile(`(?m)^ *\t`).Match(c.text):
+		cause += "; indent with spaces, not tabs"
+	}
+	return at.Errorf("not valid YAML: %s", cause)
+}
+
+func (c *chunk) documents(data []byte) ([]*Document, error) {
+	var value any
+	if err := utiljson.Unmarshal(data, &value); err != nil {
+		return nil, c.Errorf("not valid JSON: %v", err)
+	}
+	return flatten(&Document{Position: c.Position, offset: c.Line - 1, tree: sync.OnceValue(func() *yamlv3.Node {
+		var root yamlv3.Node
+		if yamlv3.Unmarshal(c.text, &root) != nil || len(root.Content) == 0 {
+			return nil // Fields then get the line of their object.
+		}
+		return root.Content[0]
+	})}, value)
+}
+
+// flatten gives d its object, or returns its items if it is a List.
+func flatten(d *Document, value any) ([]*Document, error) {
+	if value == nil {
+		return nil, nil
+	}
+	object, ok := value.(map[string]any)
+	if !ok {
+		return nil, d.Errorf("not a Kubernetes object: expected apiVersion, kind and metadata; put --- between objects, or use kind: List")
+	}
+	d.Object = &unstructured.Unstructured{Object: object}
+	if items, ok := object["items"]; ok && strings.HasSuffix(d.Object.GetKind(), "List") {
+		return flattenList(d, items)
+	}
+	var missing []string
+	for _, key := range []string{"apiVersion", "kind"} {
+		if s, _ := object[key].(string); s == "" {
+			missing = append(missing, key)
+		}
+	}
+	if len(missing) > 0 {
+		return nil, d.Errorf("not a Kubernetes object: it has no %s", strings.Join(missing, " and no "))
+	}
+	if _, err := schema.ParseGroupVersion(d.Object.GetAPIVersion()); err != nil {
+		return nil, d.At("apiVersion").Errorf("apiVersion %q must be VERSION or GROUP/VERSION", d.Object.GetAPIVersion())
+	}
+	return []*Document{d}, nil
+}
+
+func flattenList(list *Document, value any) ([]*Document, error) {
+	items, ok := value.([]any)
+	if !ok && value != nil {
+		return nil, list.At("items").Errorf("items must be a list of objects")
+	}
+	var docs [][]*Document
+	var errs []error
+	for i, item := range items {
+		// The API server leaves the kind out of the items of a PodList and its like.
+		if object, ok := item.(map[string]any); ok && object["kind"] == nil && object["apiVersion"] == nil {
+			object["apiVersion"] = list.Object.GetAPIVersion()
+			object["kind"] = strings.TrimSuffix(list.Object.GetKind(), "List")
+		}
+		found, err := flatten(list.child(fmt.Sprintf("items[%d]", i)), item)
+		docs, errs = append(docs, found), append(errs, err)
+	}
+	return slices.Concat(docs...), errors.Join(errs...)
+}

@@ -1,0 +1,161 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+)
+
+// LocalTenant names the tenant that stands in when a policy has none.
+const LocalTenant = "local"
+
+// Policy is what a set of files configures.
+type Policy struct {
+	// Config lacks the Settings and the time, which files do not hold.
+	Config policy.Config
+	// Others are the documents that are not Usher's, such as Namespaces and CRDs.
+	Others []*Document
+
+	sources map[types.UID]*Document
+}
+
+// Source returns the document that defined an object of the Config, or nil.
+func (p *Policy) Source(kind, namespace, name string) *Document {
+	return p.sources[uid(kind, namespace, name)]
+}
+
+func uid(kind, namespace, name string) types.UID {
+	return types.UID(kind + "/" + namespace + "/" + name)
+}
+
+// Rules returns the rules of every Validator and Mutator.
+func (p *Policy) Rules() (rules []v1alpha1.Rule) {
+	for _, spec := range p.specs() {
+		rules = append(rules, spec.Match.Rules...)
+	}
+	return rules
+}
+
+func (p *Policy) specs() (specs []*v1alpha1.ValidatorSpec) {
+	for _, v := range p.Config.Validators {
+		specs = append(specs, &v.Spec)
+	}
+	for _, m := range p.Config.Mutators {
+		specs = append(specs, &m.Spec.ValidatorSpec)
+	}
+	return specs
+}
+
+// LoadPolicy returns the policy that a cluster would hold after docs were
+// created in order, in namespace unless they name their own. With no Tenant
+// among them it adds LocalTenant.
+func LoadPolicy(ctx context.Context, docs []*Document, namespace string) (*Policy, error) {
+	p := &Policy{sources: map[types.UID]*Document{}}
+	var schemas Schemas
+	var errs []error
+	for i, d := range docs {
+		if !d.IsPolicy() {
+			p.Others = append(p.Others, d)
+			continue
+		}
+		object, err := schemas.Admit(ctx, d, namespace)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		id := uid(object.GetKind(), object.GetNamespace(), object.GetName())
+		if first, ok := p.sources[id]; ok {
+			if !reflect.DeepEqual(first.Object.Object["spec"], d.Object.Object["spec"]) {
+				errs = append(errs, d.Errorf("%s is already defined, differently, at %s; rename or remove one", d.Title(), first.Position))
+			}
+			continue
+		}
+		p.sources[id] = d
+		object.SetUID(id)
+		object.SetGeneration(1)
+		// Conflicts go to the older object, which here is the earlier one.
+		if created := object.GetCreationTimestamp(); created.IsZero() {
+			object.SetCreationTimestamp(metav1.NewTime(time.Date(9000, 1, 1, 0, 0, i, 0, time.UTC)))
+		}
+		if err := p.add(object); err != nil {
+			errs = append(errs, d.Errorf("%s: %v", d.Title(), err))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	if len(p.Config.Tenants) == 0 {
+		p.Config.Tenants = []*v1alpha1.Tenant{p.localTenant()}
+	}
+	return p, nil
+}
+
+func (p *Policy) add(object *unstructured.Unstructured) error {
+	switch c := &p.Config; object.GetKind() {
+	case "Tenant":
+		return appendTyped(&c.Tenants, object)
+	case "Validator":
+		return appendTyped(&c.Validators, object)
+	case "Mutator":
+		return appendTyped(&c.Mutators, object)
+	case "Exemption":
+		return appendTyped(&c.Exemptions, object)
+	default:
+		return appendTyped(&c.BreakGlasses, object)
+	}
+}
+
+func appendTyped[T any](list *[]*T, object *unstructured.Unstructured) error {
+	typed := new(T)
+	*list = append(*list, typed)
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
+}
+
+// localTenant has every grant and the widest limits that the CRD permits.
+func (p *Policy) localTenant() *v1alpha1.Tenant {
+	spec := v1alpha1.TenantSpec{
+		Scope: v1alpha1.Scope{Cluster: true},
+		Allow: v1alpha1.Grants{
+			FailClosed: true, Mutation: true, Tunnel: true, Secrets: true, Plaintext: true,
+			Resources: []string{"roles", "rolebindings", "clusterroles", "clusterrolebindings", "resourcequotas", "limitranges", "networkpolicies"},
+		},
+		Limits: v1alpha1.Limits{
+			Validators:  new(int32(10000)),
+			Rules:       new(int32(20000)),
+			Timeout:     &metav1.Duration{Duration: 29 * time.Second},
+			Concurrency: new(int32(65536)),
+			Bytes:       new(resource.MustParse("64Gi")),
+		},
+	}
+	add := func(list *[]string, s string) {
+		if !slices.Contains(*list, s) {
+			*list = append(*list, s)
+		}
+	}
+	for _, v := range p.Config.Validators {
+		add(&spec.RegistrationNamespaces, v.Namespace)
+	}
+	for _, m := range p.Config.Mutators {
+		add(&spec.RegistrationNamespaces, m.Namespace)
+	}
+	for _, s := range p.specs() {
+		if s.Backend != nil && s.Backend.Address != "" {
+			add(&spec.Allow.Addresses, s.Backend.Address)
+		}
+	}
+	return &v1alpha1.Tenant{
+		ObjectMeta: metav1.ObjectMeta{Name: LocalTenant, UID: uid("Tenant", "", LocalTenant), Generation: 1},
+		Spec:       spec,
+	}
+}

@@ -1,0 +1,190 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	metavalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/yaml"
+
+	"github.com/usher-gateway/usher/deploy/crds"
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+)
+
+// kindSchema is one of Usher's CRDs, ready to check objects.
+type kindSchema struct {
+	namespaced bool
+	structure  *structural.Structural
+	openAPI    validation.SchemaValidator
+	rules      *cel.Validator
+}
+
+// Schemas checks Usher's own kinds with the API server's code and the CRDs that
+// a cluster is given. The zero value is ready; it is not for concurrent use.
+type Schemas struct{ kinds map[string]*kindSchema }
+
+// IsPolicy says whether d is, or is meant to be, one of Usher's own kinds.
+func (d *Document) IsPolicy() bool {
+	kind := d.Object.GroupVersionKind()
+	if kind.Group == v1alpha1.Group {
+		return true
+	}
+	// A Validator with a slip in its apiVersion must not be passed over.
+	return slices.Contains(PolicyKinds(), kind.Kind) &&
+		(kind.Group == "" || strings.Contains(strings.ToLower(kind.Group), "usher"))
+}
+
+// PolicyKinds lists the kinds that make up a policy.
+func PolicyKinds() []string {
+	return []string{"Tenant", "Validator", "Mutator", "Exemption", "BreakGlass"}
+}
+
+// Admit returns d's object as an API server would store it on a create, with
+// defaults and without status. An object with no namespace gets the given one.
+func (s *Schemas) Admit(ctx context.Context, d *Document, namespace string) (*unstructured.Unstructured, error) {
+	if !slices.Contains(PolicyKinds(), d.Object.GetKind()) {
+		return nil, d.At("kind").Errorf("unknown kind %q: use one of %s", d.Object.GetKind(), strings.Join(PolicyKinds(), ", "))
+	}
+	if d.Object.GetAPIVersion() != v1alpha1.GroupVersion.String() {
+		return nil, d.At("apiVersion").Errorf("%s: apiVersion must be %s, not %q", d.Title(), v1alpha1.GroupVersion, d.Object.GetAPIVersion())
+	}
+	k, err := s.load(d.Object.GetKind())
+	if err != nil {
+		return nil, err
+	}
+	if _, err := d.Check(); err != nil {
+		return nil, err
+	}
+	object := d.Object.DeepCopy()
+	delete(object.Object, "status")
+
+	errs := d.duplicates(d.tree())
+	_, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	if err != nil {
+		return nil, d.At("metadata").Errorf("%s: metadata: %v", d.Title(), err)
+	}
+	unknown = append(unknown, pruning.PruneWithOptions(object.Object, k.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	for _, path := range unknown {
+		errs = append(errs, d.At(path).Errorf("%s: unknown field %q%s", d.Title(), path, k.siblings(path)))
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+
+	if !k.namespaced {
+		object.SetNamespace("")
+	} else if object.GetNamespace() == "" {
+		object.SetNamespace(namespace)
+	}
+	if object.GetName() == "" && object.GetGenerateName() != "" {
+		object.SetName(GeneratedName(object.GetGenerateName()))
+	}
+	defaulting.PruneNonNullableNullsWithoutDefaults(object.Object, k.structure)
+	defaulting.Default(object.Object, k.structure)
+	faults := k.validate(ctx, object)
+	slices.SortStableFunc(faults, func(a, b *field.Error) int { return d.At(a.Field).Line - d.At(b.Field).Line })
+	for _, e := range faults {
+		errs = append(errs, d.At(e.Field).Errorf("%s: %s", d.Title(), strings.TrimPrefix(e.Error(), "<nil>: ")))
+	}
+	return object, errors.Join(errs...)
+}
+
+// GeneratedName returns a name of the length and form that an API server makes
+// from a generateName, but the same one every time.
+func GeneratedName(prefix string) string {
+	const suffix, longest = "x7k2q", 63
+	return prefix[:min(len(prefix), longest-len(suffix))] + suffix
+}
+
+func (k *kindSchema) validate(ctx context.Context, object *unstructured.Unstructured) field.ErrorList {
+	errs := metavalidation.ValidateObjectMetaAccessor(object, k.namespaced, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	errs = append(errs, validation.ValidateCustomResource(nil, object.Object, k.openAPI)...)
+	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, k.structure, object.Object)...)
+	if len(errs) > 0 {
+		return errs // The rules rely on the types and bounds above.
+	}
+	errs, _ = k.rules.Validate(ctx, nil, k.structure, object.Object, nil, celconfig.RuntimeCELCostBudget)
+	return errs
+}
+
+// siblings lists the fields that may stand where an unknown one does.
+func (k *kindSchema) siblings(path string) string {
+	s := k.structure
+	steps := strings.Split(path, ".")
+	for _, step := range steps[:len(steps)-1] {
+		name, _, indexed := strings.Cut(step, "[")
+		next := s.Properties[name]
+		if s = &next; indexed && s.Items != nil {
+			s = s.Items
+		}
+	}
+	if len(s.Properties) == 0 {
+		return ""
+	}
+	return "; the fields here are " + strings.Join(slices.Sorted(maps.Keys(s.Properties)), ", ")
+}
+
+// load compiles a kind's CRD when it is first needed.
+func (s *Schemas) load(kind string) (*kindSchema, error) {
+	if k, ok := s.kinds[kind]; ok {
+		return k, nil
+	}
+	k, err := compileSchema(v1alpha1.Group + "_" + plurals(kind)[0] + ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("the built-in CRD of %s: %w", kind, err)
+	}
+	if s.kinds == nil {
+		s.kinds = map[string]*kindSchema{}
+	}
+	s.kinds[kind] = k
+	return k, nil
+}
+
+func compileSchema(file string) (*kindSchema, error) {
+	data, err := fs.ReadFile(crds.Files, file)
+	if err != nil {
+		return nil, err
+	}
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal(data, &crd); err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		return v.Name == v1alpha1.GroupVersion.Version
+	})
+	if i < 0 {
+		return nil, fmt.Errorf("it lacks version %s", v1alpha1.GroupVersion.Version)
+	}
+	source := crd.Spec.Versions[i].Schema.OpenAPIV3Schema
+	delete(source.Properties, "status") // It is never checked, and holds half of the rules to compile.
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(source, &props, nil); err != nil {
+		return nil, err
+	}
+	k := &kindSchema{namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped}
+	if k.structure, err = structural.NewStructural(&props); err != nil {
+		return nil, err
+	}
+	if k.openAPI, _, err = validation.NewSchemaValidator(&props); err != nil {
+		return nil, err
+	}
+	k.rules = cel.NewValidator(k.structure, true, celconfig.PerCallLimit)
+	return k, nil
+}
