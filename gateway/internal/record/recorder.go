@@ -1,0 +1,154 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+)
+
+const (
+	// DefaultMaxBytes is how much disk recordings take unless told otherwise.
+	DefaultMaxBytes = 256 << 20
+	minMaxBytes     = 64 << 10
+
+	queueEntries = 4096
+	queueBytes   = 16 << 20
+	// closeWait keeps a stuck disk from holding up a shutdown.
+	closeWait = 5 * time.Second
+)
+
+// Options configure a Recorder.
+type Options struct {
+	// Dir is made if it is missing. Each replica needs its own.
+	Dir string
+	// MaxBytes bounds all of the files together. The oldest go first.
+	MaxBytes int64
+	Logger   *slog.Logger
+}
+
+// Recorder is an engine.Observer that writes reviews to disk. When the disk
+// cannot keep up it drops them and counts.
+type Recorder struct {
+	out    io.WriteCloser
+	logger *slog.Logger
+
+	queue   chan *Entry
+	queued  atomic.Int64
+	dropped atomic.Uint64
+
+	stop     func()
+	stopping chan struct{}
+	done     chan error
+}
+
+// NewRecorder fails at once if the folder cannot be written. Close the Recorder.
+func NewRecorder(o Options) (*Recorder, error) {
+	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
+	if o.MaxBytes < minMaxBytes {
+		return nil, fmt.Errorf("--record-max-bytes is %d: give at least 64Ki", o.MaxBytes)
+	}
+	out, err := openRing(o.Dir, o.MaxBytes)
+	if err != nil {
+		return nil, fmt.Errorf("--record-dir must be a writable folder: %w", err)
+	}
+	return start(out, cmp.Or(o.Logger, slog.New(slog.DiscardHandler))), nil
+}
+
+func start(out io.WriteCloser, logger *slog.Logger) *Recorder {
+	r := &Recorder{
+		out: out, logger: logger,
+		queue: make(chan *Entry, queueEntries), stopping: make(chan struct{}), done: make(chan error, 1),
+	}
+	r.stop = sync.OnceFunc(func() { close(r.stopping) })
+	go r.run()
+	return r
+}
+
+// Observe queues the review, and never blocks.
+func (r *Recorder) Observe(_ context.Context, report *engine.Report) {
+	// A request that mutators let through comes back for validation. Leaving the
+	// first visit out keeps each request to one line.
+	if report.Review == nil || report.Phase == policy.Mutating && report.Decision.Allowed {
+		return
+	}
+	e := newEntry(report)
+	size := e.size()
+	if r.queued.Add(size) <= queueBytes {
+		select {
+		case r.queue <- e:
+			return
+		default:
+		}
+	}
+	r.queued.Add(-size)
+	r.dropped.Add(1)
+}
+
+// Dropped counts the reviews that were not written.
+func (r *Recorder) Dropped() uint64 { return r.dropped.Load() }
+
+// Close writes what is queued.
+func (r *Recorder) Close() error {
+	r.stop()
+	select {
+	case err := <-r.done:
+		return err
+	case <-time.After(closeWait):
+		return fmt.Errorf("the last recordings were not written within %s", closeWait)
+	}
+}
+
+func (r *Recorder) run() {
+	defer close(r.done)
+	var (
+		reported uint64
+		cause    error
+	)
+	write := func(e *Entry) {
+		defer r.queued.Add(-e.size())
+		line, err := json.Marshal(e)
+		if err == nil {
+			_, err = r.out.Write(append(line, '\n'))
+		}
+		if err != nil {
+			r.dropped.Add(1)
+			cause = err
+		}
+	}
+	report := func() {
+		if n := r.Dropped(); n > reported {
+			why := "the disk is too slow"
+			if cause != nil {
+				why = cause.Error()
+			}
+			r.logger.Warn("reviews were not recorded", "count", n-reported, "cause", why)
+			reported, cause = n, nil
+		}
+	}
+	tick := time.NewTicker(30 * time.Second)
+	defer tick.Stop()
+	for {
+		select {
+		case e := <-r.queue:
+			write(e)
+		case <-tick.C:
+			report()
+		case <-r.stopping:
+			for range len(r.queue) {
+				write(<-r.queue)
+			}
+			report()
+			r.done <- r.out.Close()
+			return
+		}
+	}
+}
