@@ -131,3 +131,12 @@ func encodeCertificates(certificates []*x509.Certificate) []byte {
 	}
 	return out
 }
+
+// Signers returns the CAs that sign now, from the data of the Secret SecretName.
+func Signers(data map[string][]byte) (serving, plugins *x509.Certificate, err error) {
+	s, err := decodeState(data[SecretKey])
+	if err != nil {
+		return nil, nil, err
+	}
+	return s.serving.signer.Leaf, s.plugins.signer.Leaf, nil
+}
