@@ -103,6 +103,25 @@ func TestABurstOnAFastBackendIsAbsorbed(t *testing.T) {
 	})
 }
 
+func TestTheCallsOfOneHugeReviewTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ts := NewTenants()
+		var calls sync.WaitGroup
+		for range 4 {
+			calls.Go(func() {
+				release, err := ts.Acquire(t.Context(), tenant("a", false), "a", 40<<20)
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				time.Sleep(500 * time.Millisecond)
+				release()
+			})
+		}
+		calls.Wait()
+	})
+}
+
 func TestTheWaitIsBrief(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ts, a := NewTenants(), tenant("a", false)
@@ -116,7 +135,7 @@ func TestTheWaitIsBrief(t *testing.T) {
 		}
 		short, cancel := context.WithTimeout(t.Context(), 40*time.Millisecond)
 		defer cancel()
-		if got := waited(short); got != 10*time.Millisecond {
+		if got := waited(short); got != 20*time.Millisecond {
 			t.Errorf("with 40ms left it waited %s", got)
 		}
 		var queue sync.WaitGroup

@@ -15,9 +15,14 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-// patience is the longest wait for a slot. It absorbs a burst on a healthy
-// backend, whose slots come free within milliseconds.
-const patience = 100 * time.Millisecond
+const (
+	// patience is the wait for a slot. It absorbs a burst on a healthy backend,
+	// whose slots come free within milliseconds.
+	patience = 100 * time.Millisecond
+	// patiencePerMiB adds to it. The calls of one huge review can fill a bulkhead
+	// by themselves, and padding an object must not get it past a validator.
+	patiencePerMiB = 50 * time.Millisecond
+)
 
 // Tenants holds a bulkhead for each tenant.
 type Tenants struct {
@@ -52,10 +57,10 @@ func (ts *Tenants) Acquire(ctx context.Context, t *policy.Tenant, owner string, 
 		b = ts.ensure(t)
 		ts.mu.Unlock()
 	}
-	wait := patience
+	wait := patience + time.Duration(bytes>>20)*patiencePerMiB
 	if deadline, ok := ctx.Deadline(); ok {
-		// The backend needs most of the time for itself.
-		wait = min(wait, time.Until(deadline)/4)
+		// The backend needs time too.
+		wait = min(wait, time.Until(deadline)/2)
 	}
 	if release, ok := b.acquire(ctx, owner, bytes, wait); ok {
 		return release, nil
