@@ -1,7 +1,30 @@
-// Package plugin helps plugin authors.
+// Package plugin helps plugin authors: it starts a new plugin, and checks a
+// running one against the contract. It knows a plugin only through gRPC.
 package plugin
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
 
 // Commands returns this package's commands.
-func Commands() []*cobra.Command { return nil }
+func Commands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plugin",
+		Short: "Start a plugin, or check one against the contract",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newCommand(), verifyCommand())
+	return []*cobra.Command{cmd}
+}
+
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("give %s, and nothing else; see '%s --help'", what, cmd.CommandPath())
+		}
+		return nil
+	}
+}
