@@ -46,6 +46,8 @@ func check(_ context.Context, r sdk.Request[sdk.Undecoded], _ sdk.NoParams) (sdk
 	return j.Result(), nil
 }
 
+const keyFix = "write it like team or example.com/team"
+
 type judge struct {
 	sdk.Violations
 }
@@ -61,17 +63,17 @@ func (j *judge) name(name string) {
 func (j *judge) metadata(field string, m object.Metadata) {
 	for _, key := range slices.Sorted(maps.Keys(m.Labels)) {
 		at := fieldpath.Key(field+".labels", key)
-		if faults := validation.IsQualifiedName(key); len(faults) > 0 {
-			j.Add("label", at, "is not a valid label key", faults[0])
+		if len(validation.IsQualifiedName(key)) > 0 {
+			j.Add("label", at, "is not a valid label key", keyFix)
 		}
-		if faults := validation.IsValidLabelValue(m.Labels[key]); len(faults) > 0 {
+		if len(validation.IsValidLabelValue(m.Labels[key])) > 0 {
 			j.Add("label", at, object.Quote(m.Labels[key])+" is not a valid label value",
 				"use at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end")
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(m.Annotations)) {
-		if faults := validation.IsQualifiedName(strings.ToLower(key)); len(faults) > 0 {
-			j.Add("annotation", fieldpath.Key(field+".annotations", key), "is not a valid annotation key", faults[0])
+		if len(validation.IsQualifiedName(strings.ToLower(key))) > 0 {
+			j.Add("annotation", fieldpath.Key(field+".annotations", key), "is not a valid annotation key", keyFix)
 		}
 	}
 	if apivalidation.ValidateAnnotationsSize(m.Annotations) != nil {

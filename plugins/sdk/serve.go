@@ -97,7 +97,7 @@ func (o ServeOptions) grpcOptions(log *slog.Logger) ([]grpc.ServerOption, *certi
 		grpc.NumStreamWorkers(uint32(max(8, 2*runtime.GOMAXPROCS(0)))), //nolint:gosec // Small and positive.
 		// Fixed windows spare each request the ping that would size them.
 		grpc.StaticStreamWindowSize(4 << 20),
-		grpc.StaticConnWindowSize(pluginv1.MaxMessageBytes),
+		grpc.StaticConnWindowSize(16 << 20),
 	}
 	if o.TracerProvider != nil {
 		options = append(options, grpc.UnaryInterceptor(continueTrace(o.TracerProvider)))

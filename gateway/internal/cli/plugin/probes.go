@@ -43,7 +43,7 @@ func (p *checkProber) run(ctx context.Context) {
 		"NOT_APPLICABLE suits a kind that the check does not know"))
 	p.record(p.name, "unreadable object", p.unreadable(ctx))
 	p.record(p.name, "deadline", p.deadline(ctx))
-	p.record(p.name, "large message", p.large(ctx))
+	p.record(p.name, "large object", p.survives(ctx, p.sample.largeUpdate(), "an UPDATE can hold two large objects"))
 }
 
 func (p *checkProber) call(id uint32, check string) *pluginv1.Call {
@@ -215,12 +215,16 @@ func (p *checkProber) deadline(ctx context.Context) error {
 	return err
 }
 
-func (p *checkProber) large(ctx context.Context) error {
-	err := p.survives(ctx, p.sample.largeUpdate(), "an UPDATE can hold two large objects")
-	if status.Code(err) == codes.ResourceExhausted {
-		return errors.New("refused: raise the server's receive limit to 16 MiB")
+func (p *checkProber) messageLimit(ctx context.Context) error {
+	_, _, err := p.send(ctx, p.samples[0].largest(), p.call(1, p.name))
+	switch status.Code(err) {
+	case codes.ResourceExhausted:
+		return fmt.Errorf("refused: raise the server's receive limit to %d MiB", pluginv1.MaxMessageBytes>>20)
+	case codes.Unavailable, codes.DeadlineExceeded, codes.Internal:
+		return err
+	default:
+		return nil // It arrived. The other probes judge the answer.
 	}
-	return err
 }
 
 // patch checks that a patch applies, keeps the object's identity, and leaves

@@ -77,13 +77,22 @@ func (s sample) collectionDelete() *pluginv1.Review {
 	return r
 }
 
-// largeUpdate comes close to the largest message that a plugin must accept.
+// largeUpdate has two objects of the size that etcd takes.
 func (s sample) largeUpdate() *pluginv1.Review {
-	const headroom = 64 << 10
-	padding := max(0, pluginv1.MaxMessageBytes/2-headroom-len(s.create().GetObject()))
 	large := sample{s.object.DeepCopy()}
-	large.object.SetAnnotations(map[string]string{"usher.dev/padding": strings.Repeat("x", padding)})
+	large.object.SetAnnotations(map[string]string{padding: strings.Repeat("x", 1536<<10)})
 	r := large.create()
 	r.Operation, r.OldObject = pluginv1.Operation_OPERATION_UPDATE, r.GetObject()
 	return r
 }
+
+// largest comes close to the largest message that a plugin must accept. Its
+// bulk is outside the object, so that it tries the transport alone.
+func (s sample) largest() *pluginv1.Review {
+	const headroom = 256 << 10
+	r := s.create()
+	r.NamespaceAnnotations = map[string]string{padding: strings.Repeat("x", max(0, pluginv1.MaxMessageBytes-headroom-len(r.GetObject())))}
+	return r
+}
+
+const padding = "usher.dev/padding"

@@ -93,6 +93,8 @@ func (v *verifier) run(ctx context.Context) ([]finding, error) {
 	for _, c := range checks {
 		(&checkProber{verifier: v, name: c.GetName(), mutates: c.GetMutating()}).run(ctx)
 	}
+	last := &checkProber{verifier: v, name: checks[0].GetName(), mutates: checks[0].GetMutating()}
+	v.record("", "large message", last.messageLimit(ctx))
 	return v.findings, ctx.Err()
 }
 

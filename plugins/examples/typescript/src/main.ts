@@ -74,7 +74,7 @@ const definition = loadSync(fileURLToPath(new URL("../plugin.proto", import.meta
 const { PluginService } = (grpc.loadPackageDefinition(definition) as unknown as ProtoGrpcType).usher.plugin.v1;
 
 const server = new grpc.Server({
-  "grpc.max_receive_message_length": 16 << 20,
+  "grpc.max_receive_message_length": 48 << 20,
   interceptors: tlsDir === undefined ? [] : [onlyTheGateway],
 });
 server.addService(PluginService.service, handlers);
