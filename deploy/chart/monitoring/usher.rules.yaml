@@ -316,7 +316,7 @@ groups:
         | humanize }} times a second.
       runbook_url: https://github.com/usher-gateway/usher/blob/main/docs/runbooks.md#usherbulkheadfull
       summary: A tenant is at its limit of calls or bytes in flight.
-    expr: (sum by (cluster, tenant) (rate(usher_validator_errors_total{kind="Overloaded"}[5m]))
+    expr: (sum by (cluster, tenant) (rate(usher_validator_errors_total{kind="overloaded"}[5m]))
       > 0) * on (cluster, tenant) group_left (contact) cluster_tenant:usher_tenant:info
     for: 10m
     labels:

@@ -15,7 +15,7 @@ import (
 	"github.com/usher-gateway/usher/deploy/crds"
 )
 
-const applyCRDs = "Run helm upgrade, or: kubectl apply --server-side -f deploy/crds"
+const applyCRDs = "Run helm upgrade, or: kubectl apply --server-side --force-conflicts -f deploy/crds"
 
 // checkCRDs compares the cluster's CRDs with those of this build.
 func (in *installation) checkCRDs(ctx context.Context) (findings []finding, err error) {
@@ -48,7 +48,7 @@ func (in *installation) checkCRDs(ctx context.Context) (findings []finding, err 
 		}
 	}
 	if len(absent) > 0 {
-		findings = append(findings, fault("Install Usher, or run: kubectl apply --server-side -f deploy/crds", "missing: %s", some(absent)))
+		findings = append(findings, fault("Install Usher, or run: kubectl apply --server-side --force-conflicts -f deploy/crds", "missing: %s", some(absent)))
 	}
 	return orElse(findings, ok("all %d are established and current", len(files))), nil
 }

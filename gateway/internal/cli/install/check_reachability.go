@@ -3,7 +3,6 @@ package install
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,12 +12,12 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
-	"github.com/usher-gateway/usher/gateway/internal/cluster"
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/cluster/entries"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/webhook"
 )
@@ -85,29 +84,27 @@ func (in *installation) checkReachability(ctx context.Context) (findings []findi
 // endpoints returns each address and CA bundle that the entries name, or else
 // the one that the gateway would give its first entry.
 func (in *installation) endpoints(ctx context.Context) (all []endpoint, err error) {
-	for _, phase := range []policy.Phase{policy.Validating, policy.Mutating} {
-		stored, err := in.stored(ctx, phase)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range stored {
-			if !slices.ContainsFunc(all, func(e endpoint) bool { return equality.Semantic.DeepEqual(e, entry.ClientConfig) }) {
-				all = append(all, entry.ClientConfig)
-			}
+	stored, annotations, err := in.stored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range stored {
+		if !slices.ContainsFunc(all, func(e endpoint) bool { return equality.Semantic.DeepEqual(e, entry.endpoint) }) {
+			all = append(all, entry.endpoint)
 		}
 	}
 	if len(all) > 0 {
 		return all, nil
 	}
-	configuration, err := in.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, cluster.ConfigurationName, metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
-		return nil, err
-	}
-	var e endpoint
-	if json.Unmarshal([]byte(configuration.Annotations["usher.dev/endpoint"]), &e) != nil {
+	e, err := entries.ReadEndpoint(annotations)
+	if err != nil {
 		return nil, errors.New("no gateway has said where the API server should call it")
 	}
-	return []endpoint{e}, nil
+	path := policy.Validating.Path(v1alpha1.FailurePolicyFail)
+	if e.URL != "" {
+		return []endpoint{{CABundle: e.CABundle, URL: new(strings.TrimRight(e.URL, "/") + path)}}, nil
+	}
+	return []endpoint{{CABundle: e.CABundle, Service: &admissionregistrationv1.ServiceReference{Namespace: e.Namespace, Name: e.Service, Port: &e.Port, Path: &path}}}, nil
 }
 
 func probeEntry(e endpoint, namespace, token string) admissionregistrationv1.ValidatingWebhook {

@@ -24,6 +24,9 @@ type build struct {
 	Platform string `json:"platform"`
 }
 
+// Version returns this build's version.
+func Version() string { return thisBuild().Version }
+
 func thisBuild() build {
 	b := build{Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 	info, ok := debug.ReadBuildInfo()
