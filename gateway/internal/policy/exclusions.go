@@ -45,7 +45,7 @@ var (
 	// names are exact: a prefix would let anyone name a binding past the policy.
 	definitions  = key{"apiextensions.k8s.io", "customresourcedefinitions", wildcard}
 	clusterRoles = []key{{rbacGroup, "clusterrolebindings", wildcard}, {rbacGroup, "clusterroles", wildcard}}
-	ownRoles     = []string{"usher-audit", "usher-gateway", "usher-tenant-editor", "usher-tenant-viewer", "usher-uninstall"}
+	ownRoles     = []string{"usher-audit", "usher-explain", "usher-gateway", "usher-tenant-editor", "usher-tenant-viewer"}
 
 	// platformOnly is how the platform places, reports on and evicts pods.
 	platformOnly = []key{{"", "bindings", ""}, {"", "pods", "binding"}, {"", "pods", "eviction"}, {"", "pods", "status"}}
