@@ -1,0 +1,105 @@
+package soak
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+)
+
+// neighbourGoal is the most that a neighbour may multiply a healthy tenant's p99 by.
+const neighbourGoal = 1.2
+
+// A phase is one state of the neighbour's plugin.
+type phase struct {
+	name   string
+	delay  time.Duration
+	frozen bool
+
+	latencies []time.Duration
+	// resident is the most memory that replica0 had at the end of a turn.
+	resident float64
+	// neighbour counts what the neighbour got, to show that the state held.
+	neighbour *tally
+}
+
+// measureNeighbours times the tenant steady while the tenant closed suffers.
+// The phases take turns, so that the machine's drift falls on all alike, and the
+// usual one is measured twice, to show the noise.
+func (w *world) measureNeighbours(t *testing.T, rounds, rate int, length time.Duration, healthy *tally) []*phase {
+	phases := []*phase{
+		{name: "healthy"},
+		{name: "hangs, and passes its probe", delay: time.Hour},
+		{name: "frozen", frozen: true},
+		{name: "answers just inside its timeout", delay: timeout * 9 / 10},
+		{name: "healthy, measured again"},
+	}
+	for _, p := range phases {
+		p.neighbour = newTally()
+	}
+	random := rand.New(rand.NewPCG(*seed, 0))
+	for range rounds {
+		for _, i := range random.Perm(len(phases)) {
+			p := phases[i]
+			w.inflict(t, fault{excuses: closedPlugin, run: func(t *testing.T, _ time.Duration) {
+				if p.frozen {
+					w.plugins[closedPlugin].Freeze()
+					defer w.plugins[closedPlugin].Thaw()
+				}
+				w.runPhase(t, p, random, rate, length, healthy)
+			}}, 0)
+		}
+	}
+	return phases
+}
+
+// runPhase sends each tenant's requests on a fixed schedule, whether or not the
+// earlier ones have been answered.
+func (w *world) runPhase(t *testing.T, p *phase, random *rand.Rand, rate int, length time.Duration, healthy *tally) {
+	ctx := t.Context()
+	noisy, quiet := context.WithCancel(ctx)
+	var timed, others sync.WaitGroup
+	latencies := make([]time.Duration, int(length.Seconds()*float64(rate)))
+	start, gap := time.Now(), time.Second/time.Duration(rate)
+	for i := range latencies {
+		via := replica0 + part(i%2)
+		time.Sleep(time.Until(start.Add(time.Duration(i) * gap)))
+		timed.Go(func() {
+			sent := time.Now()
+			w.check(ctx, question{team: steady, via: via}, object{padding: 1 << 10}, healthy)
+			latencies[i] = time.Since(sent)
+		})
+		// At a random point of the gap, so that the two neither always meet nor never.
+		time.Sleep(time.Until(start.Add(time.Duration(i)*gap + time.Duration(random.Int64N(int64(gap))))))
+		others.Go(func() {
+			w.check(noisy, question{team: closed, via: via}, object{padding: 1 << 10, annotations: fmt.Sprintf(`"delay":%q`, p.delay)}, p.neighbour)
+		})
+	}
+	timed.Wait()
+	p.resident = max(p.resident, w.measure(t).resident)
+	quiet()
+	others.Wait()
+	p.latencies = append(p.latencies, latencies...)
+}
+
+func (p *phase) percentile(percent int) time.Duration {
+	slices.Sort(p.latencies)
+	return p.latencies[(len(p.latencies)-1)*percent/100]
+}
+
+func printNeighbours(out io.Writer, phases []*phase, rate int) {
+	fmt.Fprintf(out, "\nA healthy tenant's latency, with it and its neighbour each at %d requests a second (%d samples a row):\n\n", rate, len(phases[0].latencies))
+	fmt.Fprintf(out, "| The neighbour's plugin | p50 | p99 | p99 ratio | Within %.1f | The neighbour's requests: admitted, refused | Resident memory |\n|---|--:|--:|--:|---|---|--:|\n", neighbourGoal)
+	for _, p := range phases {
+		ratio, within := float64(p.percentile(99))/float64(phases[0].percentile(99)), "yes"
+		if ratio > neighbourGoal {
+			within = "NO"
+		}
+		fmt.Fprintf(out, "| %s | %.2f ms | %.2f ms | %.2f | %s | %d, %d | %.1f MiB |\n", p.name,
+			p.percentile(50).Seconds()*1000, p.percentile(99).Seconds()*1000, ratio, within, p.neighbour.count(admitted), p.neighbour.count(failedClosed), p.resident)
+	}
+}
