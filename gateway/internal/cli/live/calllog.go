@@ -1,0 +1,98 @@
+package live
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+	tunnelv1 "github.com/usher-gateway/usher/proto/usher/tunnel/v1"
+)
+
+// callLog prints a tunnel's calls on out, and news of the tunnel itself on notes.
+type callLog struct {
+	mu         sync.Mutex
+	out, notes io.Writer
+	json       bool
+}
+
+// callReport is one line of `usher dev -o json`.
+type callReport struct {
+	Time      time.Time `json:"time"`
+	Operation string    `json:"operation"`
+	Resource  string    `json:"resource"`
+	Namespace string    `json:"namespace,omitempty"`
+	Name      string    `json:"name,omitempty"`
+	User      string    `json:"user"`
+	DryRun    bool      `json:"dryRun,omitempty"`
+	resultReport
+	Patch           json.RawMessage `json:"patch,omitempty"`
+	DurationSeconds float64         `json:"durationSeconds"`
+	// Mirrored is true for a copy, and Deployed is then the result that counted.
+	Mirrored bool   `json:"mirrored"`
+	Deployed string `json:"deployed,omitempty"`
+}
+
+func (l *callLog) notef(format string, args ...any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	fmt.Fprintln(l.notes, oneLine(fmt.Sprintf(format, args...)))
+}
+
+func (l *callLog) withheld(w *tunnelv1.Withheld) {
+	if n := w.GetSecrets(); n > 0 {
+		l.notef("Calls about Secrets went to the deployed backend only: %d.", n)
+	}
+	if n := w.GetDropped(); n > 0 {
+		l.notef("Calls were dropped because the connection is too slow: %d.", n)
+	}
+}
+
+func (l *callLog) call(call *tunnelv1.Call, r *review.Review, result verdict.Result, took time.Duration) {
+	report := callReport{
+		Time: time.Now(), Operation: string(r.Operation), Resource: path.Join(r.Resource.Resource, r.SubResource),
+		Namespace: r.Namespace, Name: r.DisplayName(), User: r.UserInfo.Username, DryRun: call.GetReview().GetDryRun(),
+		resultReport:    reportResult(backend.MutateResponse(call.GetCall(), result).GetResult()),
+		DurationSeconds: took.Seconds(), Mirrored: call.GetId() == 0, Deployed: verdictName(call.GetDeployed()),
+	}
+	if json.Valid(result.Patch) {
+		report.Patch = result.Patch
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.json {
+		// Calls are answered whether or not anybody reads the output.
+		_ = writeJSON(l.out, report, false)
+		return
+	}
+
+	var remarks []string
+	if report.DryRun {
+		remarks = append(remarks, "dry run")
+	}
+	switch {
+	case report.Mirrored && report.Deployed == report.Result:
+		remarks = append(remarks, "mirrored, the deployed backend agrees")
+	case report.Mirrored:
+		remarks = append(remarks, "mirrored, the deployed backend said "+report.Deployed)
+	case result.Failure != nil:
+		remarks = append(remarks, "the deployed backend decides")
+	default:
+		remarks = append(remarks, "enforced")
+	}
+	fmt.Fprintln(l.out, oneLine(fmt.Sprintf("%s %s %s %s by %s: %s in %s (%s)", report.Time.Format(time.TimeOnly), report.Operation,
+		report.Resource, path.Join(report.Namespace, report.Name), report.User, report.Result, brief(took), strings.Join(remarks, "; "))))
+	details := report.lines()
+	if len(result.Patch) > 0 {
+		details = append(details, "patch: "+string(result.Patch))
+	}
+	for _, line := range details {
+		fmt.Fprintln(l.out, "  "+oneLine(line))
+	}
+}
