@@ -78,6 +78,9 @@ those with the given target or NAME, or else all that are active.`,
 				return fmt.Errorf("--%s is empty", flag)
 			}
 		}
+		if f.Changed("all") && !b.target.All {
+			return errors.New("--all=false names no target; leave it out")
+		}
 		if err := b.validate(names); err != nil {
 			return err
 		}

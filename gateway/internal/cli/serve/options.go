@@ -22,6 +22,7 @@ import (
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/cluster"
 	"github.com/usher-gateway/usher/gateway/internal/pki"
+	"github.com/usher-gateway/usher/gateway/internal/record"
 	"github.com/usher-gateway/usher/gateway/internal/telemetry"
 )
 
@@ -78,7 +79,7 @@ func DefaultOptions() Options {
 		Namespace: "usher-system", Listen: ":8443", OpsListen: ":8080", ServiceName: "usher", ServicePort: 443,
 		TenantLabel: v1alpha1.DefaultTenantLabel, LabelGuard: "auto",
 		CertLifetime: pki.DefaultLifetime, ShutdownDelay: 5 * time.Second, LeaseDuration: 15 * time.Second, MaxInflightBytes: 256 << 20,
-		DecisionLogSample: 1, MaxTracesPerSecond: telemetry.DefaultMaxTracesPerSecond, RecordMaxBytes: 256 << 20,
+		DecisionLogSample: 1, MaxTracesPerSecond: telemetry.DefaultMaxTracesPerSecond, RecordMaxBytes: record.DefaultMaxBytes,
 	}
 }
 

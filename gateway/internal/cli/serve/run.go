@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/usher-gateway/usher/gateway/internal/cli/install"
 	"github.com/usher-gateway/usher/gateway/internal/cluster"
 	"github.com/usher-gateway/usher/gateway/internal/cluster/wake"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
@@ -34,7 +35,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 	}
 	g := &gateway{opts: opts}
 	g.telemetry, err = telemetry.New(ctx, telemetry.Options{
-		Version: "", Replica: opts.Replica, Log: opts.Stderr, LogLevel: opts.LogLevel, Sources: g.sources(),
+		Version: install.Version(), Replica: opts.Replica, Log: opts.Stderr, LogLevel: opts.LogLevel, Sources: g.sources(),
 		DecisionLog: opts.Stdout, DecisionLogSample: opts.DecisionLogSample, MaxTracesPerSecond: opts.MaxTracesPerSecond,
 	})
 	if err != nil {
@@ -101,6 +102,9 @@ func (g *gateway) run(stop context.Context, edgeListener, opsListener net.Listen
 	end()
 	err := errors.Join(ops.Close(), parts.Wait())
 	g.pool.Close()
+	if g.recorder != nil {
+		err = errors.Join(err, g.recorder.Close())
+	}
 	if err == nil {
 		g.log.Info("stopped")
 	}

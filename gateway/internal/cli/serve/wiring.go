@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -15,6 +16,7 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/pki"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/record"
 	"github.com/usher-gateway/usher/gateway/internal/relay"
 	"github.com/usher-gateway/usher/gateway/internal/telemetry"
 	"github.com/usher-gateway/usher/gateway/internal/webhook"
@@ -37,6 +39,7 @@ type gateway struct {
 	status       *status.Writer
 	tally        status.Tally
 	relay        *relay.Relay
+	recorder     *record.Recorder // nil without --record-dir
 	engine       *engine.Engine
 	edge         http.Handler
 
@@ -122,6 +125,12 @@ func (g *gateway) wireRequests() (err error) {
 		}
 	}
 	observers := []engine.Observer{g.telemetry, &g.tally, g.relay}
+	if o.RecordDir != "" {
+		if g.recorder, err = record.NewRecorder(record.Options{Dir: o.RecordDir, MaxBytes: o.RecordMaxBytes, Logger: g.log}); err != nil {
+			return fmt.Errorf("--record-dir: %w", err)
+		}
+		observers = append(observers, g.recorder)
+	}
 	g.engine = engine.New(engine.Options{
 		Caller: g.relay.Caller(g.pool), Limiter: g.bulkheads, Tracer: g.telemetry.Tracer(), Observer: engine.Observers(observers...),
 	})
@@ -133,11 +142,16 @@ func (g *gateway) wireRequests() (err error) {
 // sources are read only once there is a scrape or an export, and those of a
 // gateway whose wiring failed must still be safe.
 func (g *gateway) sources() telemetry.Sources {
+	var dropped func() uint64
+	if g.opts.RecordDir != "" {
+		dropped = whenWired(g, func() uint64 { return g.recorder.Dropped() })
+	}
 	return telemetry.Sources{
-		Snapshot:     whenWired(g, func() *policy.Snapshot { return g.source.Snapshot() }),
-		Synced:       whenWired(g, func() time.Time { return g.source.Synced() }),
-		Certificates: whenWired(g, func() map[string]time.Time { return g.certificates.Expiries() }),
-		Leader:       g.leading.Load,
+		DroppedRecordings: dropped,
+		Snapshot:          whenWired(g, func() *policy.Snapshot { return g.source.Snapshot() }),
+		Synced:            whenWired(g, func() time.Time { return g.source.Synced() }),
+		Certificates:      whenWired(g, func() map[string]time.Time { return g.certificates.Expiries() }),
+		Leader:            g.leading.Load,
 		Breakers: whenWired(g, func() (all []telemetry.Breaker) {
 			for _, b := range g.pool.Breakers() {
 				all = append(all, telemetry.Breaker{Tenant: b.Tenant, Backend: b.Backend, Open: b.Open})
