@@ -168,7 +168,9 @@ func (s coreSuite) parallelCalls(t *testing.T) {
 
 func (s coreSuite) failureMatrix(t *testing.T) {
 	team := s.Team(t, "matrix")
-	causes := map[string]string{"hang": "time", "refused": "", "error": "scripted error", "crash": "scripted crash", "empty": ""}
+	causes := map[string]string{
+		"hang": "timed out", "refused": "the backend", "error": "scripted error", "crash": "scripted crash", "empty": "no result",
+	}
 	object := func(name string) string {
 		return `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: matrix, name: x, labels: {case: ` + name + `}}}`
 	}

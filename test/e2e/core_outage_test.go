@@ -88,7 +88,7 @@ func (s coreSuite) outage(t *testing.T) {
 			return edge.send(http.MethodPost, "/validate", "application/json", coreReview(strict.Namespace))
 		}
 		harness.Eventually(t, func() error {
-			if !api.stalled("validators") {
+			if !api.wasAsked("validators") {
 				return errors.New("the replica has not asked for the Validators")
 			}
 			return localcluster.CheckOK(t.Context(), http.DefaultClient, replica.OpsURL+"/healthz")
@@ -112,6 +112,9 @@ func (s coreSuite) outage(t *testing.T) {
 		api.hold(t, "namespaces")
 		s.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: brand-new, labels: {usher.dev/tenant: lenient}}}")
 		harness.Contains(t, s.Try(t, harness.ConfigMap("brand-new", "x")).String(), "scripted denial", "lenient/open")
+		if !api.wasAsked("brand-new") {
+			t.Error("the gateway did not read the namespace, so its cache was not behind")
+		}
 	})
 }
 
@@ -139,9 +142,9 @@ func coreVitalObjects() []string {
 // except that the lists and watches of a resource can be held back.
 type coreLaggingAPI struct {
 	kubeconfig string
-	// held maps a resource to a context that ends with its release, and waiting
-	// has those for which an answer has been held.
-	held, waiting sync.Map
+	// held maps a resource to a context that ends with its release, and asked
+	// has the last element of every path that was answered.
+	held, asked sync.Map
 }
 
 func (s coreSuite) startLaggingAPI(t *testing.T) *coreLaggingAPI {
@@ -153,7 +156,9 @@ func (s coreSuite) startLaggingAPI(t *testing.T) *coreLaggingAPI {
 		Transport: s.AsServiceAccount(t, harness.Namespace, localcluster.ServiceAccount).HTTPClient(t).Transport,
 		ErrorLog:  log.New(io.Discard, "", 0),
 		ModifyResponse: func(r *http.Response) error {
-			r.Body = coreLaggingBody{r.Body, api, path.Base(r.Request.URL.Path)}
+			name := path.Base(r.Request.URL.Path)
+			api.asked.Store(name, true)
+			r.Body = coreLaggingBody{r.Body, api, name}
 			return nil
 		},
 	})
@@ -171,8 +176,8 @@ func (a *coreLaggingAPI) hold(t *testing.T, resource string) (release func()) {
 	return release
 }
 
-func (a *coreLaggingAPI) stalled(resource string) bool {
-	_, ok := a.waiting.Load(resource)
+func (a *coreLaggingAPI) wasAsked(name string) bool {
+	_, ok := a.asked.Load(name)
 	return ok
 }
 
@@ -185,7 +190,6 @@ type coreLaggingBody struct {
 func (b coreLaggingBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if held, ok := b.api.held.Load(b.resource); ok {
-		b.api.waiting.Store(b.resource, true)
 		<-held.(context.Context).Done()
 	}
 	return n, err

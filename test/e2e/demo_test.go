@@ -90,7 +90,7 @@ func TestDemoExportsItsTrafficAndCleansUpOnInterrupt(t *testing.T) {
 		}
 		return nil
 	})
-	usher("demo", "setup").OK(t)
+	usher("demo", "setup", "--games-backend", harness.FreeAddress(t), "--flaky-backend", harness.FreeAddress(t)).OK(t)
 
 	config, err := localcluster.LoadConfig(kubeconfig)
 	if err != nil {
