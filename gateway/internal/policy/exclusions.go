@@ -17,6 +17,9 @@ import (
 const (
 	rbacGroup  = "rbac.authorization.k8s.io"
 	nodesGroup = "system:nodes"
+	// Kubernetes' controllers have a service account each, or else share one user.
+	controllerPrefix  = "system:serviceaccount:kube-system:"
+	controllerManager = "system:kube-controller-manager"
 )
 
 var (
@@ -50,13 +53,12 @@ var (
 	// platformOnly is how the platform places, reports on and evicts pods.
 	platformOnly = []key{{"", "bindings", ""}, {"", "pods", "binding"}, {"", "pods", "eviction"}, {"", "pods", "status"}}
 
-	// collectors are the controllers whose deletes no team may stop. The last is
-	// all of them, where they have no service accounts of their own.
+	// collectors are the controllers whose deletes no team may stop.
 	collectors = []string{
-		"system:serviceaccount:kube-system:generic-garbage-collector",
-		"system:serviceaccount:kube-system:namespace-controller",
-		"system:serviceaccount:kube-system:pod-garbage-collector",
-		"system:kube-controller-manager",
+		controllerPrefix + "generic-garbage-collector",
+		controllerPrefix + "namespace-controller",
+		controllerPrefix + "pod-garbage-collector",
+		controllerManager,
 	}
 )
 
@@ -98,6 +100,14 @@ func keptFromTeams(r *review.Review, k key) string {
 		return "a node's request never reaches a team's validator"
 	case r.Operation == admissionv1.Delete && slices.Contains(collectors, r.UserInfo.Username):
 		return "a delete by the namespace controller or a garbage collector never reaches a team's validator"
+	case r.Operation == admissionv1.Update && isController(r.UserInfo.Username) && r.OldMeta() != nil && r.OldMeta().DeletionTimestamp != "":
+		// They must lift their finalizers, from a Job's pods or a volume claim,
+		// even while the gateway is down and cannot tell that this is all they do.
+		return "a system controller's update of an object that is being deleted never reaches a team's validator"
 	}
 	return ""
+}
+
+func isController(user string) bool {
+	return user == controllerManager || strings.HasPrefix(user, controllerPrefix)
 }

@@ -13,6 +13,7 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
@@ -123,6 +124,9 @@ func drawRequest(t *rapid.T) request {
 	q.Tenant = namespaceTenants[q.Namespace]
 	q.Name = rapid.SampledFrom([]string{"web", "web", "usher-gateway", "tenants.usher.dev", "usher-plugin-tls"}).Draw(t, "name")
 	q.User = rapid.SampledFrom([]string{"dev", "dev", "dev", "node", collector, "gateway"}).Draw(t, "user")
+	if rapid.Bool().Draw(t, "dying") {
+		q.Old = `{"metadata":{"deletionTimestamp":"2030-01-01T00:00:00Z"}}`
+	}
 	if q.User == "node" {
 		q.Groups = []string{"system:nodes"}
 	}
@@ -178,6 +182,7 @@ func (q request) wants(v *v1alpha1.Validator) bool {
 		q.is("customresourcedefinitions") && q.Name == "tenants.usher.dev",
 		q.is("secrets") && q.Name == "usher-plugin-tls" && q.User == "gateway",
 		tenant != "platform" && (q.User == "node" || q.User == collector && q.Operation == "DELETE"),
+		tenant != "platform" && q.User == collector && q.Operation == "UPDATE" && q.Old != "",
 		tenant != "platform" && q.is("pods") && (q.sub == "status" || q.sub == "eviction"):
 		return false
 	}
@@ -242,7 +247,11 @@ func (s *apiServer) calls(t rapid.TB, q request) (calls [][2]string) {
 		if !selected || i < 0 {
 			continue
 		}
-		result := hook.GetCompiledMatcher(s.compiler).Match(context.Background(), &admission.VersionedAttributes{Attributes: attributes}, nil, nil)
+		versioned := &admission.VersionedAttributes{Attributes: attributes}
+		if old, _ := q.review(q.version).OldValue(); old != nil {
+			versioned.VersionedOldObject = admission.NewLazyObject(&unstructured.Unstructured{Object: old})
+		}
+		result := hook.GetCompiledMatcher(s.compiler).Match(context.Background(), versioned, nil, nil)
 		if result.Error != nil {
 			t.Fatalf("entry %s: %v", hook.GetName(), result.Error)
 		}

@@ -89,11 +89,19 @@ func celWants(c cover, matched bool) string {
 
 // celKeptFromTeams is keptFromTeams, for the requests that a cover can match.
 func celKeptFromTeams(c cover) string {
-	collected := celFalse
-	if slices.ContainsFunc(c, func(cl claim) bool { return cl.mask&opDelete != 0 }) {
-		collected = and("request.operation == 'DELETE'", celIn(celUser, collectors))
+	on := func(op mask, terms ...string) string {
+		if !slices.ContainsFunc(c, func(cl claim) bool { return cl.mask&op != 0 }) {
+			return celFalse
+		}
+		return and(celIn("request.operation", op.names()), and(terms...))
 	}
-	return or(celKeys(c.touching(platformOnly)), strconv.Quote(nodesGroup)+" in request.userInfo.?groups.orValue([])", collected)
+	controller := or(celIn(celUser, []string{controllerManager}), celUser+".startsWith("+strconv.Quote(controllerPrefix)+")")
+	return or(
+		celKeys(c.touching(platformOnly)),
+		strconv.Quote(nodesGroup)+" in request.userInfo.?groups.orValue([])",
+		on(opDelete, celIn(celUser, collectors)),
+		on(opUpdate, controller, "oldObject != null", "oldObject.?metadata.?deletionTimestamp.hasValue()"),
+	)
 }
 
 // touching returns those of keys that some claim overlaps.
