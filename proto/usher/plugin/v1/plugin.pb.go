@@ -910,8 +910,12 @@ type Result struct {
 	Truncated bool `protobuf:"varint,6,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// Added to the request's event in the Kubernetes audit log.
 	AuditAnnotations map[string]string `protobuf:"bytes,7,rep,name=audit_annotations,json=auditAnnotations,proto3" json:"audit_annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// With ERROR, true when the check was still running as the deadline neared.
+	// A plugin can thus answer the rest of a batch in time, and the late call is
+	// still reported as a timeout.
+	TimedOut      bool `protobuf:"varint,8,opt,name=timed_out,json=timedOut,proto3" json:"timed_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
@@ -991,6 +995,13 @@ func (x *Result) GetAuditAnnotations() map[string]string {
 		return x.AuditAnnotations
 	}
 	return nil
+}
+
+func (x *Result) GetTimedOut() bool {
+	if x != nil {
+		return x.TimedOut
+	}
+	return false
 }
 
 // Violation is one fault in an object.
@@ -1466,7 +1477,7 @@ const file_usher_plugin_v1_plugin_proto_rawDesc = "" +
 	"\tvalidator\x18\x03 \x01(\tR\tvalidator\x12\x14\n" +
 	"\x05check\x18\x04 \x01(\tR\x05check\x12\x16\n" +
 	"\x06params\x18\x05 \x01(\fR\x06params\x12#\n" +
-	"\rparams_digest\x18\x06 \x01(\tR\fparamsDigest\"\x82\x03\n" +
+	"\rparams_digest\x18\x06 \x01(\tR\fparamsDigest\"\x9f\x03\n" +
 	"\x06Result\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\rR\x06callId\x122\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x18.usher.plugin.v1.VerdictR\averdict\x12:\n" +
@@ -1476,7 +1487,8 @@ const file_usher_plugin_v1_plugin_proto_rawDesc = "" +
 	"\bwarnings\x18\x04 \x03(\tR\bwarnings\x12\x14\n" +
 	"\x05error\x18\x05 \x01(\tR\x05error\x12\x1c\n" +
 	"\ttruncated\x18\x06 \x01(\bR\ttruncated\x12Z\n" +
-	"\x11audit_annotations\x18\a \x03(\v2-.usher.plugin.v1.Result.AuditAnnotationsEntryR\x10auditAnnotations\x1aC\n" +
+	"\x11audit_annotations\x18\a \x03(\v2-.usher.plugin.v1.Result.AuditAnnotationsEntryR\x10auditAnnotations\x12\x1b\n" +
+	"\ttimed_out\x18\b \x01(\bR\btimedOut\x1aC\n" +
 	"\x15AuditAnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"a\n" +
