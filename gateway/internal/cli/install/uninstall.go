@@ -15,6 +15,7 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
 	"github.com/usher-gateway/usher/gateway/internal/cluster"
 	"github.com/usher-gateway/usher/gateway/internal/pki"
+	"github.com/usher-gateway/usher/gateway/internal/relay"
 	"github.com/usher-gateway/usher/gateway/internal/uninstall"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
@@ -166,6 +167,14 @@ func (r remover) leftovers(ctx context.Context) (targets []target, err error) {
 	}
 	for _, probe := range probes.Items {
 		targets = append(targets, target{"validatingwebhookconfiguration", "", probe.Name, configurations.Delete})
+	}
+	leases := r.client.CoordinationV1().Leases(r.namespace)
+	replicas, err := leases.List(ctx, metav1.ListOptions{LabelSelector: relay.ReplicaLabel})
+	if err != nil {
+		return nil, err
+	}
+	for _, lease := range replicas.Items {
+		targets = append(targets, target{"lease", r.namespace, lease.Name, leases.Delete})
 	}
 	for _, where := range [][2]string{{metav1.NamespaceAll, pluginv1.TLSSecretName}, {r.namespace, pki.AuditSecretName}, {r.namespace, pki.SecretName}} {
 		secrets, err := r.client.CoreV1().Secrets(where[0]).List(ctx, metav1.ListOptions{
