@@ -26,6 +26,9 @@ const (
 	// minPause bounds the rate of writes against a controller that fights back.
 	minPause   = 50 * time.Millisecond
 	maxBackoff = 5 * time.Second
+	// refusalGrace covers an API server that has just started, which forbids
+	// everything until it has loaded its roles.
+	refusalGrace = 3 * time.Second
 )
 
 var (
@@ -71,6 +74,7 @@ type Writer struct {
 	work         wake.Signal
 	uninstalling *uninstall.Signal
 	guardRemoved bool
+	refusedSince time.Time
 }
 
 // NewWriter returns a Writer that does nothing until Lead.
@@ -134,8 +138,15 @@ func (w *Writer) round(ctx context.Context) error {
 		}
 		written.GuardRefused = err
 	}
-	w.Done(written)
-	return errors.Join(refusals, err)
+	if refusals = errors.Join(refusals, err); refusals == nil {
+		w.refusedSince = time.Time{}
+	} else if w.refusedSince.IsZero() {
+		w.refusedSince = time.Now()
+	}
+	if refusals == nil || time.Since(w.refusedSince) >= refusalGrace {
+		w.Done(written)
+	}
+	return refusals
 }
 
 // refused tells a lasting objection from a race or an outage, which must not

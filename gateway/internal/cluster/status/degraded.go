@@ -1,9 +1,11 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"regexp"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,6 +65,15 @@ func claim(message string) (replica string, at time.Time) {
 	return "", time.Time{}
 }
 
+// reasonOf spells a kind, such as plugin_error, as reasons are: PluginError.
+func reasonOf(kind verdict.Kind) string {
+	var reason strings.Builder
+	for word := range strings.FieldsFuncSeq(string(kind), func(r rune) bool { return r == '_' }) {
+		reason.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return cmp.Or(reason.String(), "Failing")
+}
+
 func notDegraded() metav1.Condition {
 	return condition(v1alpha1.ConditionDegraded, false, reasonHealthy, "no replica has seen most of its recent calls fail")
 }
@@ -84,6 +95,6 @@ func degrade(current metav1.Condition, w *window, replica string, now time.Time)
 	if !w.failing(now) {
 		return current
 	}
-	return condition(v1alpha1.ConditionDegraded, true, string(w.failure.Kind), fmt.Sprintf("%d of the last %d calls failed on replica %s as of %s; the latest: %s",
+	return condition(v1alpha1.ConditionDegraded, true, reasonOf(w.failure.Kind), fmt.Sprintf("%d of the last %d calls failed on replica %s as of %s; the latest: %s",
 		w.failed(), w.calls, replica, now.UTC().Format(time.RFC3339), w.failure.Message))
 }
