@@ -46,22 +46,22 @@ func (s *Service) runBatch(ctx context.Context, review *pluginv1.Review, calls [
 			defer cancel()
 		}
 		done = make(chan finished, waiting)
-		for i, c := range checks {
-			if c != nil && !c.inline {
-				go s.callInto(ctx, done, i, c, b, calls[i])
+		for i, call := range calls {
+			if c := checks[i]; c != nil && !c.inline {
+				go s.callInto(ctx, done, i, c, b, call)
 			}
 		}
 	}
-	for i, c := range checks {
-		if c != nil && c.inline && (!limited || time.Until(cutoff) > 0) {
-			answers[i] = s.call(ctx, c, b, calls[i])
+	for i, call := range calls {
+		if c := checks[i]; c != nil && c.inline && (!limited || time.Until(cutoff) > 0) {
+			answers[i] = s.call(ctx, c, b, call)
 		}
 	}
 	collect(ctx, done, waiting, answers)
 
-	for i := range answers {
+	for i, call := range calls {
 		if answers[i].result == nil {
-			answers[i].result = failure(calls[i].GetId(), fmt.Errorf("check %q did not finish before the deadline", checks[i].name))
+			answers[i].result = failure(call.GetId(), fmt.Errorf("check %q did not finish before the deadline", checks[i].name))
 		}
 	}
 	return answers

@@ -125,19 +125,18 @@ func (w Want) compare(got *pluginv1.Result) error {
 	case !slices.Equal(got.GetWarnings(), w.Warnings):
 		fault = fmt.Sprintf("want the warnings %q", w.Warnings)
 	case w.Violations != nil && !slices.EqualFunc(got.GetViolations(), w.Violations, fits):
-		fault = "want the violations"
-		for _, v := range w.Violations {
-			fault += describe(v)
-		}
+		fault = "want the violations" + describe(w.Violations)
 	default:
 		return nil
 	}
 	report := strings.TrimSpace("got " + strings.TrimPrefix(got.GetVerdict().String(), "VERDICT_") + " " + got.GetError())
+	var found []sdk.Violation
 	for _, v := range got.GetViolations() {
-		report += describe(plain(v))
+		found = append(found, plain(v))
 	}
-	for _, warning := range got.GetWarnings() {
-		report += "\n  warning: " + warning
+	report += describe(found)
+	if len(got.GetWarnings()) > 0 {
+		report += fmt.Sprintf("\nwith the warnings %q", got.GetWarnings())
 	}
 	return errors.New(report + "\n" + fault)
 }
@@ -154,6 +153,11 @@ func fits(wire *pluginv1.Violation, want sdk.Violation) bool {
 	}
 }
 
-func describe(v sdk.Violation) string {
-	return fmt.Sprintf("\n  - {rule: %q, field: %q, message: %q, fix: %q}", v.Rule, v.Field, v.Message, v.Fix)
+// describe writes violations as YAML that can be pasted into a case.
+func describe(violations []sdk.Violation) string {
+	var text strings.Builder
+	for _, v := range violations {
+		fmt.Fprintf(&text, "\n  - {rule: %q, field: %q, message: %q, fix: %q}", v.Rule, v.Field, v.Message, v.Fix)
+	}
+	return text.String()
 }

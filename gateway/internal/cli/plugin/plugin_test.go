@@ -163,4 +163,8 @@ func TestNewSaysHowToGetTheModuleWhenItFindsNoCheckout(t *testing.T) {
 	if steps := s.nextSteps("quotas"); !strings.Contains(steps, "go mod edit -replace") || !bytes.HasPrefix(mod, []byte("module example.com/quotas\n")) {
 		t.Errorf("%s\n%s", steps, mod)
 	}
+	// Without the requirement, go mod tidy takes the newest Kubernetes rather than Usher's.
+	if !bytes.Contains(mod, []byte("require "+usherModule)) {
+		t.Errorf("no requirement in:\n%s", mod)
+	}
 }
