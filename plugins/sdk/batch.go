@@ -62,6 +62,7 @@ func (s *Service) runBatch(ctx context.Context, review *pluginv1.Review, calls [
 	for i, call := range calls {
 		if answers[i].result == nil {
 			answers[i].result = failure(call.GetId(), fmt.Errorf("check %q did not finish before the deadline", checks[i].name))
+			answers[i].result.TimedOut = true
 		}
 	}
 	return answers

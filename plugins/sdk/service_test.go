@@ -72,6 +72,9 @@ func expect(t *testing.T, resp *pluginv1.ValidateResponse, want ...string) {
 		if r.GetCallId() != uint32(i+1) {
 			t.Errorf("result %d has the id %d", i, r.GetCallId())
 		}
+		if r.GetTimedOut() != strings.Contains(r.GetError(), "did not finish") {
+			t.Errorf("late calls, and no others, must be marked as timed out: %v", r)
+		}
 		got = append(got, strings.TrimPrefix(r.GetVerdict().String(), "VERDICT_")+" "+r.GetError())
 	}
 	if !slices.EqualFunc(got, want, strings.HasPrefix) {
