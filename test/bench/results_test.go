@@ -196,7 +196,9 @@ func (r *results) chart() string {
 
 func (r *results) write(dir string) error {
 	data, err := json.MarshalIndent(r, "", "  ")
-	save := func(name, content string) error { return os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600) }
+	save := func(name, content string) error {
+		return os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)
+	}
 	return errors.Join(err, os.MkdirAll(dir, 0o750), save("results.json", string(data)+"\n"), save("results.md", r.markdown()), save("chart.svg", r.chart()))
 }
 

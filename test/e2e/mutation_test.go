@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/usher-gateway/usher/test/harness"
+)
+
+// These run under TestTenancy's cluster.
+
+const mutationCRD = `
+	apiVersion: apiextensions.k8s.io/v1
+	kind: CustomResourceDefinition
+	metadata: {name: ledgers.mutation.example.com}
+	spec:
+	  group: mutation.example.com
+	  scope: Namespaced
+	  names: {plural: ledgers, kind: Ledger}
+	  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
+
+// mutationSign appends the mutator's name to spec.signed, unless it is there already.
+func mutationSign(ctx context.Context, call harness.Call) harness.Reply {
+	if strings.Contains(string(call.Review.GetObject()), `"by `+call.GetValidator()+`"`) {
+		return harness.Pass()(ctx, call)
+	}
+	return harness.Patch(fmt.Sprintf(`[{"op":"add","path":"/spec/signed/-","value":"by %s"}]`, call.GetValidator()))(ctx, call)
+}
+
+func mutationChain(t *testing.T, env *harness.Env) {
+	plugin := harness.NewPlugin(t)
+	plugin.On("sign", mutationSign)
+	env.Apply(t, mutationCRD)
+	platform, team := env.Team(t, "chain-platform", harness.ClusterWide), env.Team(t, "chain")
+	match := harness.Match("ledgers.mutation.example.com", "CREATE")
+	platform.Mutator(t, "platform", tenancySpec(plugin, "sign", match, "order: -10"))
+	team.Mutator(t, "second", tenancySpec(plugin, "sign", match, "order: 2"))
+	team.Mutator(t, "zfirst", tenancySpec(plugin, "sign", match, "order: 1"))
+	team.Mutator(t, "warned", tenancySpec(plugin, "sign", match, "mode: Warn"))
+	team.Mutator(t, "audited", tenancySpec(plugin, "sign", match, "mode: Audit"))
+	team.Validator(t, "sees", tenancySpec(plugin, "pass", match))
+
+	ledger := func(namespace string) string {
+		return `{"apiVersion": "mutation.example.com/v1", "kind": "Ledger", "metadata": {"generateName": "book-", "namespace": "` + namespace +
+			`"}, "spec": {"signed": [], "big": 9007199254740993, "unknown": {"a": [1.5]}}}`
+	}
+	spec := func(answer harness.Answer) string {
+		if answer.Err != nil {
+			t.Fatal(answer)
+		}
+		value, _, _ := unstructured.NestedFieldNoCopy(answer.Object.Object, "spec")
+		text, _ := json.Marshal(value)
+		return string(text)
+	}
+	const want = `{"big":9007199254740993,"signed":["by zfirst","by second","by platform"],"unknown":{"a":[1.5]}}`
+	dry := env.WaitAllowed(t, ledger(team.Namespace), "would be changed (mode Warn): /spec/signed/- [chain/warned]")
+	stored := env.Create(t, ledger(team.Namespace))
+	if spec(dry) != want || spec(stored) != want {
+		t.Errorf("a dry run gives %s, and a real one %s; want %s", spec(dry), spec(stored), want)
+	}
+	if calls := plugin.CallsFor(stored.Object.GetName()); len(calls) != 1 || !strings.Contains(string(calls[0].Review.GetObject()), "by platform") {
+		t.Errorf("the validator got %d calls, and must see the final object once", len(calls))
+	}
+	harness.Contains(t, spec(env.Try(t, ledger("default"))), `"signed":["by platform"]`)
+}
+
+func mutationFailures(t *testing.T, env *harness.Env) {
+	plugin := harness.NewPlugin(t)
+	team := env.Team(t, "patches")
+	object := harness.ConfigMap(team.Namespace, "settings")
+	match := harness.Match("configmaps", "CREATE")
+	team.Mutator(t, "good", "check: defaults\nparams: {labels: {mutated: \"true\"}}\ntimeout: 10s\norder: 1\nmatch: "+match)
+	for _, failurePolicy := range []string{"Fail", "Ignore"} {
+		team.Mutator(t, "bad", tenancySpec(plugin, "bad", match, "failurePolicy: "+failurePolicy))
+		for patch, why := range map[string]string{
+			`[{"op":"remove","path":"/data/nothing"}]`:                          "does not apply",
+			`[{"op":"replace","path":"/metadata/namespace","value":"default"}]`: "changes metadata.namespace",
+			`[{"op":"replace","path":"/kind","value":"Secret"}]`:                "changes kind",
+		} {
+			plugin.On("bad", harness.Patch(patch))
+			if failurePolicy == "Fail" {
+				env.WaitDenied(t, object, "503", why, "[patches/bad]")
+			} else if answer := env.WaitAllowed(t, object, why, "[patches/bad]"); answer.Object.GetLabels()["mutated"] != "true" {
+				t.Errorf("the next mutator did not run: %v", answer.Object)
+			}
+		}
+	}
+}
