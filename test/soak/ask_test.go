@@ -63,7 +63,7 @@ func (w *world) ask(ctx context.Context, q question, o object) answer {
 	if q.team == open {
 		path = "/validate/fail-open"
 	}
-	_, body, err := post(ctx, w.direct, "https://"+w.replicas[q.via].Address+path+"?timeout=10s", o.review(q))
+	_, body, err := post(ctx, w.direct[q.team], "https://"+w.replicas[q.via].Address+path+"?timeout=10s", o.review(q))
 	if err != nil {
 		return answer{unanswered: err.Error()}
 	}

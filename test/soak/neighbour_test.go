@@ -20,7 +20,9 @@ type phase struct {
 	delay  time.Duration
 	frozen bool
 
-	latencies []time.Duration
+	// viaAPI is what the healthy tenant's users see. direct is the gateway's own
+	// part, in which the API server's time cannot hide a change.
+	viaAPI, direct []time.Duration
 	// resident is the most memory that replica0 had at the end of a turn.
 	resident float64
 	// neighbour counts what the neighbour got, to show that the state held.
@@ -58,19 +60,22 @@ func (w *world) measureNeighbours(t *testing.T, rounds, rate int, length time.Du
 }
 
 // runPhase sends each tenant's requests on a fixed schedule, whether or not the
-// earlier ones have been answered.
+// earlier ones have been answered. Every other one goes through the API server.
 func (w *world) runPhase(t *testing.T, p *phase, random *rand.Rand, rate int, length time.Duration, healthy *tally) {
-	ctx := t.Context()
-	noisy, quiet := context.WithCancel(ctx)
 	var timed, others sync.WaitGroup
+	noisy, quiet := context.WithCancel(t.Context())
+	defer others.Wait()
+	defer quiet()
+
+	ways := []part{front, replica0, front, replica1}
 	latencies := make([]time.Duration, int(length.Seconds()*float64(rate)))
 	start, gap := time.Now(), time.Second/time.Duration(rate)
 	for i := range latencies {
-		via := replica0 + part(i%2)
+		via := ways[i%len(ways)]
 		time.Sleep(time.Until(start.Add(time.Duration(i) * gap)))
 		timed.Go(func() {
 			sent := time.Now()
-			w.check(ctx, question{team: steady, via: via}, object{padding: 1 << 10}, healthy)
+			w.check(t.Context(), question{team: steady, via: via}, object{padding: 1 << 10}, healthy)
 			latencies[i] = time.Since(sent)
 		})
 		// At a random point of the gap, so that the two neither always meet nor never.
@@ -81,25 +86,35 @@ func (w *world) runPhase(t *testing.T, p *phase, random *rand.Rand, rate int, le
 	}
 	timed.Wait()
 	p.resident = max(p.resident, w.measure(t).resident)
-	quiet()
-	others.Wait()
-	p.latencies = append(p.latencies, latencies...)
+	for i, latency := range latencies {
+		if ways[i%len(ways)] == front {
+			p.viaAPI = append(p.viaAPI, latency)
+		} else {
+			p.direct = append(p.direct, latency)
+		}
+	}
 }
 
-func (p *phase) percentile(percent int) time.Duration {
-	slices.Sort(p.latencies)
-	return p.latencies[(len(p.latencies)-1)*percent/100]
+// percentile is in milliseconds.
+func percentile(latencies []time.Duration, percent int) float64 {
+	slices.Sort(latencies)
+	return latencies[(len(latencies)-1)*percent/100].Seconds() * 1000
 }
 
 func printNeighbours(out io.Writer, phases []*phase, rate int) {
-	fmt.Fprintf(out, "\nA healthy tenant's latency, with it and its neighbour each at %d requests a second (%d samples a row):\n\n", rate, len(phases[0].latencies))
-	fmt.Fprintf(out, "| The neighbour's plugin | p50 | p99 | p99 ratio | Within %.1f | The neighbour's requests: admitted, refused | Resident memory |\n|---|--:|--:|--:|---|---|--:|\n", neighbourGoal)
-	for _, p := range phases {
-		ratio, within := float64(p.percentile(99))/float64(phases[0].percentile(99)), "yes"
+	cells := func(latencies, usual []time.Duration) string {
+		ratio, note := percentile(latencies, 99)/percentile(usual, 99), ""
 		if ratio > neighbourGoal {
-			within = "NO"
+			note = " (missed)"
 		}
-		fmt.Fprintf(out, "| %s | %.2f ms | %.2f ms | %.2f | %s | %d, %d | %.1f MiB |\n", p.name,
-			p.percentile(50).Seconds()*1000, p.percentile(99).Seconds()*1000, ratio, within, p.neighbour.count(admitted), p.neighbour.count(failedClosed), p.resident)
+		return fmt.Sprintf("%.2f, %.2f ms | %.2f%s", percentile(latencies, 50), percentile(latencies, 99), ratio, note)
+	}
+	usual := phases[0]
+	fmt.Fprintf(out, "\nA healthy tenant's latency, with it and its neighbour each at %d requests a second. Each figure has %d samples.\n\n", rate, len(usual.direct))
+	fmt.Fprint(out, "| The neighbour's plugin | Through the API server: p50, p99 | p99 ratio | Straight to a replica: p50, p99 | p99 ratio ",
+		"| The neighbour's requests: admitted, refused | Resident memory |\n|---|--:|--:|--:|--:|--:|--:|\n")
+	for _, p := range phases {
+		fmt.Fprintf(out, "| %s | %s | %s | %d, %d | %.1f MiB |\n", p.name, cells(p.viaAPI, usual.viaAPI), cells(p.direct, usual.direct),
+			p.neighbour.count(admitted), p.neighbour.count(failedClosed), p.resident)
 	}
 }

@@ -33,8 +33,9 @@ type world struct {
 	// withdrawn is the replica that new direct requests avoid, as a Service's would.
 	withdrawn atomic.Int64
 	// trust is what the webhook entries tell the API server to trust.
-	trust     atomic.Pointer[tls.Config]
-	direct    *http.Client
+	trust atomic.Pointer[tls.Config]
+	// direct has a client, and so connections, for each team.
+	direct    map[string]*http.Client
 	apiServer *http.Client
 }
 
@@ -62,8 +63,11 @@ func newWorld(t *testing.T, certLifetime time.Duration) *world {
 	w.replicas[replica0].WaitReady(t)
 
 	w.trust.Store(env.EdgeTLS(t))
-	w.direct = &http.Client{Timeout: harness.Patience, Transport: w.directTransport()}
-	t.Cleanup(w.direct.CloseIdleConnections)
+	w.direct = map[string]*http.Client{}
+	for _, team := range teams {
+		w.direct[team] = &http.Client{Timeout: harness.Patience, Transport: w.directTransport()}
+		t.Cleanup(w.direct[team].CloseIdleConnections)
+	}
 	w.settle(t)
 	return w
 }
