@@ -34,7 +34,7 @@ type fixture struct {
 
 func newFixture(t testing.TB, tenants, validatorsEach int, edits ...func(*Options)) *fixture {
 	t.Helper()
-	t.Setenv("OTEL_SDK_DISABLED", "true")
+	t.Setenv("OTEL_SDK_DISABLED", "true") // An edit may undo it.
 	f := &fixture{}
 	f.snapshot.Store(compile(t, tenants, validatorsEach))
 	o := Options{Version: "v1", Replica: "usher-0", DecisionLog: &f.decisions, DecisionLogSample: 1, Sources: Sources{Snapshot: f.snapshot.Load}}

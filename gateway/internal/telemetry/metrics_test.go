@@ -2,6 +2,8 @@ package telemetry
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -140,6 +142,21 @@ func TestDeletedValidatorsAreForgottenEvenIfNobodyScrapes(t *testing.T) {
 	}
 	if n := len(f.counts.validators); n > primeLimit {
 		t.Errorf("%d validators are remembered", n)
+	}
+}
+
+func TestSixThousandNamespacesMakeTheSameSeriesAsSix(t *testing.T) {
+	f := newFixture(t, 2, 1, func(o *Options) { o.DecisionLog = nil })
+	var few []string
+	for i := range 6000 {
+		r, name := report(outcome("t0/v0", passed), outcome("t1/v0", denied)), fmt.Sprint("n", i)
+		r.Review.Namespace, r.Review.Name, r.Review.UserInfo.Username, r.Review.Resource.Resource = name, name, name, name
+		if f.Observe(sampledContext(), r); i == 5 {
+			few = slices.Sorted(maps.Keys(f.series(t)))
+		}
+	}
+	if many := slices.Sorted(maps.Keys(f.series(t))); !slices.Equal(few, many) {
+		t.Errorf("%d series became %d", len(few), len(many))
 	}
 }
 
