@@ -71,8 +71,9 @@ func (o *importOptions) run(cmd *cobra.Command, paths []string) error {
 		}
 		converted = append(converted, c)
 	}
+	compileConversions(neededTenant(o.tenant, converted), converted)
+	// Compiling may have left more out, and those need no grant.
 	tenant := neededTenant(o.tenant, converted)
-	compileConversions(tenant, converted)
 
 	var objects []runtime.Object
 	if o.tenant != "" {
