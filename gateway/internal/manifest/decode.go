@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes/scheme"
 	kjson "sigs.k8s.io/json"
 )
@@ -32,11 +33,22 @@ func (d *Document) Check() (unknown []error, err error) {
 	if err == nil {
 		return d.decode(typed)
 	}
+	// A kind that cannot exist would match no rule, and so pass for allowed.
+	if len(validation.IsDNS1035Label(strings.ToLower(kind.Kind))) > 0 {
+		return nil, d.At("kind").Errorf("kind %q must be letters and digits", kind.Kind)
+	}
+	if len(validation.IsDNS1035Label(kind.Version)) > 0 || kind.Group != "" && len(validation.IsDNS1123Subdomain(kind.Group)) > 0 {
+		return nil, d.At("apiVersion").Errorf("apiVersion %q must be like v1 or example.com/v1", d.Object.GetAPIVersion())
+	}
 	if scheme.Scheme.IsGroupRegistered(kind.Group) {
 		if known := similarKind(kind); known != "" {
 			return nil, d.At("apiVersion").Errorf("%s: no cluster serves %s in %s; write %s", d.Title(), kind.Kind, kind.GroupVersion(), known)
 		}
 		unknown = append(unknown, d.At("kind").Errorf("%s: %s has no such kind", d.Title(), kind.GroupVersion()))
+		// The oldest groups, such as apps, gain no kinds, so there it is a slip.
+		if !strings.Contains(kind.Group, ".") {
+			return nil, unknown[0]
+		}
 	}
 	_, err = d.decode(&metav1.PartialObjectMetadata{})
 	return unknown, err

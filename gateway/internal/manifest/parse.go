@@ -186,6 +186,16 @@ func (c *chunk) yamlError(err error) error {
 	case regexp.MustCompile(`(?m)^ *\t`).Match(c.text):
 		cause += "; indent with spaces, not tabs"
 	}
+	// What copying from a web page or a chat leaves behind is hard to see.
+	for _, stray := range [][2]string{
+		{"(?m)^```", "remove the Markdown fence"},
+		{`(?m)^\s*//`, "a comment starts with #, and JSON has none"},
+		{`(?m)(^ *|:)\x{a0}`, "replace the no-break space with a space"},
+	} {
+		if found := regexp.MustCompile(stray[0]).FindIndex(c.text); found != nil {
+			return c.at(found[1]-1).Errorf("not valid YAML: %s; %s", cause, stray[1])
+		}
+	}
 	return at.Errorf("not valid YAML: %s", cause)
 }
 

@@ -33,6 +33,7 @@ func TestPolicyIsRefusedAsAClusterWouldRefuseIt(t *testing.T) {
 		edit("{name: v}", "{}"):                      "name or generateName is required",
 		edit("usher.dev/v1alpha1", "usher.dev/v1"):   "f.yaml:1: Validator v: apiVersion must be usher.dev/v1alpha1",
 		edit("usher.dev/", "usher.io/"):              "apiVersion must be usher.dev/v1alpha1",
+		edit("usher.dev/", "ushr.dev/"):              "apiVersion must be usher.dev/v1alpha1",
 		edit("kind: Validator", "kind: Validater"):   `f.yaml:2: unknown kind "Validater"`,
 		validator + "---\n" + edit("naming", "cel"):  "f.yaml:10: Validator v is already defined, differently, at f.yaml:1",
 		validator[:strings.Index(validator, "spec")]: "spec: Required value",

@@ -47,20 +47,20 @@ func (d *Document) IsPolicy() bool {
 		return true
 	}
 	// A Validator with a slip in its apiVersion must not be passed over.
-	return slices.Contains(PolicyKinds(), kind.Kind) &&
-		(kind.Group == "" || strings.Contains(strings.ToLower(kind.Group), "usher"))
+	_, matches, _ := unstructured.NestedFieldNoCopy(d.Object.Object, "spec", "match", "rules")
+	return slices.Contains(policyKinds(), kind.Kind) &&
+		(matches || kind.Group == "" || strings.Contains(strings.ToLower(kind.Group), "usher"))
 }
 
-// PolicyKinds lists the kinds that make up a policy.
-func PolicyKinds() []string {
+func policyKinds() []string {
 	return []string{"Tenant", "Validator", "Mutator", "Exemption", "BreakGlass"}
 }
 
 // Admit returns d's object as an API server would store it on a create, with
 // defaults and without status. An object with no namespace gets the given one.
 func (s *Schemas) Admit(ctx context.Context, d *Document, namespace string) (*unstructured.Unstructured, error) {
-	if !slices.Contains(PolicyKinds(), d.Object.GetKind()) {
-		return nil, d.At("kind").Errorf("unknown kind %q: use one of %s", d.Object.GetKind(), strings.Join(PolicyKinds(), ", "))
+	if !slices.Contains(policyKinds(), d.Object.GetKind()) {
+		return nil, d.At("kind").Errorf("unknown kind %q: use one of %s", d.Object.GetKind(), strings.Join(policyKinds(), ", "))
 	}
 	if d.Object.GetAPIVersion() != v1alpha1.GroupVersion.String() {
 		return nil, d.At("apiVersion").Errorf("%s: apiVersion must be %s, not %q", d.Title(), v1alpha1.GroupVersion, d.Object.GetAPIVersion())

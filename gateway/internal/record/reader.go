@@ -56,7 +56,7 @@ func (rd *Reader) Read(name string, r io.Reader, each func(e *Entry, line int) e
 			continue
 		}
 		entries, err := rd.decode(line)
-		if err != nil && unfinished && line[0] == '{' && !json.Valid(line) {
+		if err != nil && unfinished && cutShort(line) {
 			rd.Torn++
 			continue
 		}
@@ -73,6 +73,11 @@ func (rd *Reader) Read(name string, r io.Reader, each func(e *Entry, line int) e
 		return fmt.Errorf("%s:%d: %w", name, number+1, err)
 	}
 	return nil
+}
+
+// cutShort says whether line is the start of one JSON value.
+func cutShort(line []byte) bool {
+	return errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
 }
 
 func (rd *Reader) decode(line []byte) ([]*Entry, error) {

@@ -85,6 +85,7 @@ func TestReaderTakesFilesAsTheyComeAndPlacesFaults(t *testing.T) {
 		"no last newline":   {strings.TrimSpace(golden), "3 entries, 0 torn"},
 		"unknown fields":    {strings.ReplaceAll(golden, `"time"`, `"later":1,"time"`), "3 entries, 0 torn"},
 		"torn last line":    {golden + golden[:90], "3 entries, 1 torn"},
+		"all on one line":   {strings.ReplaceAll(golden, "\n", "\r"), "f:1: not a whole JSON object"},
 		"torn in between":   {golden[:90] + "\n" + golden, "f:1: not a whole JSON object"},
 		"a later version":   {strings.ReplaceAll(golden, "recording/v1", "recording/v2"), "use a newer one"},
 		"a manifest":        {golden + `{"apiVersion":"v1","kind":"Pod"}`, "f:4: neither a recording nor"},

@@ -168,7 +168,7 @@ func (report *testReport) check(ctx context.Context, s *simulation, c circumstan
 		}
 		unknown, err := d.Check()
 		report.warn(unknown...)
-		if err == nil && d.IsPolicy() && slices.Contains(manifest.PolicyKinds(), d.Object.GetKind()) {
+		if err == nil && d.IsPolicy() {
 			_, err = schemas.Admit(ctx, d, server.namespaceOf(d))
 			if s.policy.Source(d.Object.GetKind(), d.Object.GetNamespace(), d.Object.GetName()) == nil {
 				report.warn(d.Errorf("%s is checked as an object; pass it with --policy to put it in force", d.Title()))
