@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -125,10 +126,58 @@ func (*scripted) Describe(context.Context, *policy.Validator) ([]*pluginv1.Check
 	return nil, backend.ErrUnimplemented
 }
 
+func newQuestions(plugin asker) *questions {
+	return &questions{asker: plugin, changed: func(bool) {}, work: wake.New(), gates: map[gateKey]*gate{}}
+}
+
+// slow takes its time over each answer, and counts the calls in flight.
+type slow struct {
+	scripted
+	takes          time.Duration
+	mu             sync.Mutex
+	inflight, most int
+}
+
+func (s *slow) CheckParams(ctx context.Context, _ *policy.Validator) (policy.ParamCheck, error) {
+	count := func(n int) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.inflight += n
+		s.most = max(s.most, s.inflight)
+	}
+	count(1)
+	defer count(-1)
+	wake.Pause(ctx, s.takes)
+	return policy.ParamCheck{}, ctx.Err()
+}
+
+func TestSharedBackendIsNeitherFloodedNorWaitedForOnceATenant(t *testing.T) {
+	var all []*policy.Validator
+	for i := range 5000 {
+		all = append(all, &policy.Validator{Tenant: &policy.Tenant{Name: strconv.Itoa(i / 10)}, Backend: policy.Backend{Stock: true}, ParamsDigest: strconv.Itoa(i)})
+	}
+	for takes, answers := range map[time.Duration]bool{time.Second: true, time.Hour: false} {
+		synctest.Test(t, func(t *testing.T) {
+			plugin, began := &slow{takes: takes}, time.Now()
+			q := newQuestions(plugin)
+			q.keep(all, nil)
+			var asking sync.WaitGroup
+			q.round(t.Context(), &asking)
+			asking.Wait()
+			if plugin.most > gateSlots*askConcurrency || len(q.gates) > 0 || (!answers && time.Since(began) > 2*askTimeout) {
+				t.Errorf("at %s an answer: %d calls at once, %s in all, %d gates left", takes, plugin.most, time.Since(began), len(q.gates))
+			}
+			if slices.ContainsFunc(all, func(v *policy.Validator) bool { return q.answer(v).Certain != answers }) {
+				t.Errorf("at %s an answer: not every answer has Certain %v", takes, answers)
+			}
+		})
+	}
+}
+
 func TestQuestionsAreRepeatedUntilThePluginSaysYes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		plugin := &scripted{}
-		q := &questions{asker: plugin, changed: func(bool) {}, work: wake.New()}
+		q := newQuestions(plugin)
 		ctx, cancel := context.WithCancel(t.Context())
 		var running sync.WaitGroup
 		defer running.Wait()
@@ -145,7 +194,7 @@ func TestQuestionsAreRepeatedUntilThePluginSaysYes(t *testing.T) {
 			}
 		}
 		q.keep([]*policy.Validator{of("hung"), of("team")}, []*policy.Validator{of("accepted")})
-		expect(0, "team", policy.ParamsGood, false)
+		expect(minPause, "team", policy.ParamsGood, false)
 		expect(0, "hung", policy.ParamsPending, false)
 		expect(askTimeout, "hung", policy.ParamsGood, false)
 

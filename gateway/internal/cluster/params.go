@@ -20,10 +20,12 @@ const (
 	// askTimeout bounds all of one round's questions to one tenant's backend,
 	// so that no plugin can hold up a replica's start for longer.
 	askTimeout     = 5 * time.Second
-	askConcurrency = 8
+	askConcurrency = 4
 	firstRetry     = time.Second
 	lastRetry      = time.Minute
 )
+
+var errSilent = errors.New("the backend answers nobody")
 
 type asker interface {
 	CheckParams(context.Context, *policy.Validator) (policy.ParamCheck, error)
@@ -39,20 +41,21 @@ type Answer struct {
 	ReadsContainers bool
 }
 
-// A lane is one tenant's backend. Lanes never wait for each other.
+// A lane is one tenant's questions to one backend.
 type lane struct {
-	tenant  string
-	backend policy.Backend
+	tenant string
+	gate   gateKey
 }
 
 type topic struct {
-	lane
+	tenant        string
+	backend       policy.Backend
 	phase         policy.Phase
 	check, digest string
 }
 
 func topicOf(v *policy.Validator) topic {
-	return topic{lane{v.Tenant.Name, v.Backend}, v.Phase, v.Check, v.ParamsDigest}
+	return topic{v.Tenant.Name, v.Backend, v.Phase, v.Check, v.ParamsDigest}
 }
 
 type question struct {
@@ -75,6 +78,7 @@ type questions struct {
 
 	mu      sync.Mutex
 	all     map[topic]*question
+	gates   map[gateKey]*gate
 	leading bool
 }
 
@@ -133,6 +137,8 @@ func (q *questions) run(ctx context.Context) {
 	defer asking.Wait()
 	for next := q.round(ctx, &asking); q.work.Wait(ctx, next); {
 		next = q.round(ctx, &asking)
+		// Each finished batch wakes this loop, and a round reads every question.
+		wake.Pause(ctx, minPause)
 	}
 }
 
@@ -149,42 +155,65 @@ func (q *questions) round(ctx context.Context, asking *sync.WaitGroup) (next tim
 			next = wake.Earliest(next, known.due)
 		default:
 			known.asking = true
-			lanes[key.lane] = append(lanes[key.lane], known.validator)
+			l := lane{key.tenant, gateOf(known.validator, known.awaited)}
+			lanes[l] = append(lanes[l], known.validator)
 		}
 	}
-	for _, batch := range lanes {
-		asking.Go(func() { q.ask(ctx, batch) })
+	for l, batch := range lanes {
+		g := q.gates[l.gate]
+		if g == nil {
+			g = &gate{slots: make(chan struct{}, gateSlots)}
+			q.gates[l.gate] = g
+		}
+		g.users++
+		asking.Go(func() { q.ask(ctx, l.gate, g, batch) })
 	}
 	return next
 }
 
-func (q *questions) ask(ctx context.Context, batch []*policy.Validator) {
-	callCtx, cancel := context.WithTimeout(ctx, askTimeout)
+// replies are a backend's to one batch.
+type replies struct {
+	params      []policy.ParamCheck
+	errs        []error
+	checks      []*pluginv1.CheckInfo
+	describeErr error
+}
+
+func (q *questions) call(ctx context.Context, g *gate, batch []*policy.Validator) replies {
+	r := replies{params: make([]policy.ParamCheck, len(batch)), errs: slices.Repeat([]error{errSilent}, len(batch)), describeErr: errSilent}
+	if !g.enter(ctx) {
+		return r
+	}
+	defer g.leave()
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	var (
-		calls       errgroup.Group
-		checks      []*pluginv1.CheckInfo
-		describeErr error
-		replies     = make([]policy.ParamCheck, len(batch))
-		errs        = make([]error, len(batch))
-	)
+	var calls errgroup.Group
 	calls.SetLimit(askConcurrency)
 	calls.Go(func() error {
-		checks, describeErr = q.asker.Describe(callCtx, batch[0])
+		r.checks, r.describeErr = q.asker.Describe(ctx, batch[0])
 		return nil
 	})
 	for i, v := range batch {
 		calls.Go(func() error {
-			replies[i], errs[i] = q.asker.CheckParams(callCtx, v)
+			if r.params[i], r.errs[i] = q.asker.CheckParams(ctx, v); r.errs[i] == nil {
+				g.answered.Add(1)
+			}
 			return nil
 		})
 	}
 	_ = calls.Wait() // Each call keeps its own error.
+	return r
+}
+
+func (q *questions) ask(ctx context.Context, key gateKey, g *gate, batch []*policy.Validator) {
+	r := q.call(ctx, g, batch)
 	if ctx.Err() != nil {
 		return
 	}
-
 	q.mu.Lock()
+	if g.users--; g.users == 0 {
+		delete(q.gates, key)
+	}
 	changed, recompile := false, false
 	for i, v := range batch {
 		known := q.all[topicOf(v)]
@@ -192,9 +221,9 @@ func (q *questions) ask(ctx context.Context, batch []*policy.Validator) {
 			continue
 		}
 		before := known.answer
-		known.record(replies[i], errs[i], time.Now())
-		if describeErr == nil {
-			known.answer.ReadsContainers = readsContainers(checks, v)
+		known.record(r.params[i], r.errs[i], time.Now())
+		if r.describeErr == nil {
+			known.answer.ReadsContainers = readsContainers(r.checks, v)
 		}
 		if known.answer != before {
 			changed = true

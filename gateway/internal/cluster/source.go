@@ -81,7 +81,7 @@ func NewSource(client *Client, opts Options) *Source {
 		opts.FactsChanged()
 	}
 	s.served = served{client: client.Discovery(), changed: changed, log: opts.Logger, stale: wake.New()}
-	s.questions = questions{asker: opts.Pool, changed: changed, work: wake.New()}
+	s.questions = questions{asker: opts.Pool, changed: changed, work: wake.New(), gates: map[gateKey]*gate{}}
 	return s
 }
 

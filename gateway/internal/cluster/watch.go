@@ -142,7 +142,7 @@ func (s *Source) watch(ctx context.Context) (cache.Cache, error) {
 	}
 	informers, err := cache.New(s.client.config, cache.Options{
 		HTTPClient: &http.Client{Transport: &s.contact}, Scheme: scheme, Mapper: mapper,
-		ByObject: byObject, DefaultTransform: slim, SyncPeriod: new(time.Duration(0)),
+		ByObject: byObject, DefaultTransform: slim, SyncPeriod: new(time.Duration(0)), NewInformer: pagedInformer,
 	})
 	if err != nil {
 		return nil, err
@@ -153,6 +153,22 @@ func (s *Source) watch(ctx context.Context) (cache.Cache, error) {
 		}
 	}
 	return informers, nil
+}
+
+// pagedInformer lists the latest state, a page at a time. By default the first
+// list comes whole from the API server's cache: it may be stale, and its body
+// would set the gateway's peak of memory.
+func pagedInformer(source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	inner := toolscache.ToListerWatcherWithContext(source)
+	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			if options.ResourceVersion == "0" {
+				options.ResourceVersion = ""
+			}
+			return inner.ListWithContext(ctx, options)
+		},
+		WatchFuncWithContext: inner.WatchWithContext,
+	}, object, resync, indexers)
 }
 
 func (w watched) register(ctx context.Context, informers cache.Cache) error {
