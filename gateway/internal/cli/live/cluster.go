@@ -28,12 +28,17 @@ type clusterFlags struct {
 	gatewayURLs      []string
 	gatewayNamespace string
 	wait             time.Duration
+	// sessionLife is how long a command outlasts the loss of its user's rights.
+	sessionLife time.Duration
 }
 
 func bindCluster(cmd *cobra.Command, namespaceUsage string) *clusterFlags {
 	f := &clusterFlags{kube: command.BindKube(cmd).WithNamespace(cmd, namespaceUsage)}
 	cmd.Flags().StringSliceVar(&f.gatewayURLs, "gateway-url", nil, "https URL of the gateway, or of each replica (default: through the API server's service proxy)")
 	cmd.Flags().DurationVar(&f.wait, "connect-timeout", 20*time.Second, "how long to wait for the gateway")
+	cmd.Flags().DurationVar(&f.sessionLife, "session-lifetime", 2*time.Minute, "how long each Session lasts")
+	// Only a test of renewal needs it. It fails only for a flag that does not exist.
+	_ = cmd.Flags().MarkHidden("session-lifetime")
 	return f
 }
 

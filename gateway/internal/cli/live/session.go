@@ -19,11 +19,7 @@ import (
 	tunnelv1 "github.com/usher-gateway/usher/proto/usher/tunnel/v1"
 )
 
-const (
-	// sessionLife is how long a command outlasts the loss of its user's rights.
-	sessionLife    = 2 * time.Minute
-	cleanupTimeout = 3 * time.Second
-)
+const cleanupTimeout = 3 * time.Second
 
 // refusedError is a no from RBAC or from the gateway. Asking again will not help.
 type refusedError struct{ error }
@@ -69,12 +65,12 @@ func (c *cluster) firstSession(ctx context.Context, r request, namespaces []stri
 func (c *cluster) newSession(ctx context.Context, r request, namespace string) (_ *session, err error) {
 	ctx, cancel := context.WithTimeout(ctx, c.wait)
 	defer cancel()
-	life := sessionLife
+	life := c.sessionLife
 	if !r.until.IsZero() {
 		// The API server rounds the time of creation down.
 		life = max(0, min(life, time.Until(r.until))) + time.Second
 	}
-	s := &session{secret: rand.Text() + rand.Text(), renewAt: time.Now().Round(0).Add(sessionLife / 2)}
+	s := &session{secret: rand.Text() + rand.Text(), renewAt: time.Now().Round(0).Add(c.sessionLife / 2)}
 	s.Session = &v1alpha1.Session{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: strings.ToLower(string(r.purpose)) + "-"},
 		Spec: v1alpha1.SessionSpec{

@@ -1,0 +1,237 @@
+package e2e
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/internal/localcluster"
+	"github.com/usher-gateway/usher/test/harness"
+)
+
+// liveEnv has two replicas that demand the API server's client certificate, a
+// working service proxy, and a platform tenant with a validator on ConfigMaps.
+type liveEnv struct {
+	*harness.Env
+	platform       *harness.Team
+	platformPlugin *harness.Plugin
+}
+
+func TestLiveCommands(t *testing.T) {
+	t.Parallel()
+	egress := liveStartEgress(t)
+	env := &liveEnv{Env: harness.StartCluster(t, harness.Options{Cluster: localcluster.Options{
+		WebhookClientCert: true, APIServerFlags: []string{"--egress-selector-config-file=" + egress.config},
+	}})}
+	for range 2 {
+		env.Gateways = append(env.Gateways, env.LaunchGateway(t, "--client-ca", env.Cluster.WebhookClientCA))
+	}
+	for _, g := range env.Gateways {
+		g.WaitReady(t)
+	}
+	env.StartStock(t)
+	egress.publish(t, env.Env)
+	env.platform, env.platformPlugin = env.Team(t, "platform", harness.ClusterWide), harness.NewPlugin(t)
+	env.platform.Validator(t, "baseline", liveSpec(env.platformPlugin, "pass", harness.Match("configmaps", "CREATE")))
+
+	// These mostly wait for something to expire, so they run in lanes of their
+	// own, and do not each hold one of the package's few parallel slots.
+	var lanes sync.WaitGroup
+	for _, lane := range []map[string]func(*testing.T, *liveEnv){
+		{"a tunnel needs the grant and the right": liveTunnelRefusals},
+		{"a tunnel is renewed while the right lasts": liveRenewal},
+		{
+			"explain names each mistake and then a laptop decides": liveStory,
+			"explain follows kubectl":                              liveExplainOperations,
+			"explain shows a team only its own":                    liveExplainConfinement,
+			"the troubleshooting page is true":                     liveDocs,
+		},
+		{
+			"a lost laptop never blocks":                  liveLostLaptop,
+			"a mirror decides nothing and gets no Secret": liveMirror,
+			"status shows faults and figures":             liveStatus,
+		},
+		{
+			"explain knows expiry and open breakers": liveExplainFaults,
+			"a webhook on a laptop mutates":          liveWebhookMutator,
+			"the relay needs a live secret":          liveSecretRefusals,
+		},
+	} {
+		lanes.Go(func() {
+			for _, name := range slices.Sorted(maps.Keys(lane)) {
+				t.Run(name, func(t *testing.T) { lane[name](t, env) })
+			}
+		})
+	}
+	lanes.Wait()
+	t.Run("replicas come and go", func(t *testing.T) { liveReplicas(t, env) })
+}
+
+// team returns a team whose user may open tunnels, and edit in its one namespace.
+func (e *liveEnv) team(t *testing.T, name string, edits ...func(*v1alpha1.TenantSpec)) *harness.Team {
+	t.Helper()
+	team := e.Team(t, name, slices.Insert(edits, 0, func(spec *v1alpha1.TenantSpec) { spec.Allow.Tunnel = true })...)
+	e.letEdit(t, name+"-dev", team.Namespace)
+	return team
+}
+
+// letEdit binds the built-in parts of the role edit, which is empty where no
+// controller aggregates it.
+func (e *liveEnv) letEdit(t *testing.T, user, namespace string) {
+	t.Helper()
+	e.bind(t, user, namespace, "ClusterRole", "system:aggregate-to-view")
+	e.bind(t, user, namespace, "ClusterRole", "system:aggregate-to-edit")
+}
+
+func (e *liveEnv) bind(t *testing.T, user, namespace, kind, role string) {
+	t.Helper()
+	e.Apply(t, fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: "%[1]s-%[4]s", namespace: %[2]s},
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: %[3]s, name: %[4]q}, subjects: [{kind: User, name: %[1]s}]}`, user, namespace, kind, role))
+}
+
+func liveSpec(plugin *harness.Plugin, check, match string, more ...string) string {
+	return strings.Join(append([]string{"backend: " + plugin.Backend(), "check: " + check, "match: " + match, "timeout: 20s"}, more...), "\n")
+}
+
+// liveRun starts a long-running usher command as a user.
+func liveRun(t *testing.T, user *harness.User, args ...string) *harness.Process {
+	t.Helper()
+	return harness.StartProcess(t, args[0], []string{"KUBECONFIG=" + user.Kubeconfig}, harness.Binary(t, "usher"), args...)
+}
+
+// liveDev opens a tunnel, and waits until it reaches both replicas.
+func liveDev(t *testing.T, team *harness.Team, validator, to string, args ...string) *harness.Process {
+	t.Helper()
+	dev := liveRun(t, team.User, append([]string{"dev", validator, "-n", team.PolicyNamespace, "--to", to}, args...)...)
+	harness.Eventually(t, func() error { return harness.Lacks(dev.Log(t), "Connected to 2 of 2") })
+	return dev
+}
+
+func liveWaitExit(t *testing.T, p *harness.Process, code int, want string) {
+	t.Helper()
+	harness.Eventually(t, func() error {
+		select {
+		case <-p.Exited():
+			return nil
+		default:
+			return fmt.Errorf("%s still runs", p.Name)
+		}
+	})
+	if p.ExitCode() != code {
+		t.Errorf("%s exited with %d, want %d", p.Name, p.ExitCode(), code)
+	}
+	harness.Contains(t, p.Log(t), want)
+}
+
+func liveDecode[T any](t *testing.T, text string) (value T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		t.Fatalf("%v in:\n%s", err, text)
+	}
+	return value
+}
+
+func liveAbsent(t *testing.T, text string, unwanted ...string) {
+	t.Helper()
+	for _, part := range unwanted {
+		if strings.Contains(text, part) {
+			t.Errorf("%q should not be in:\n%s", part, text)
+		}
+	}
+}
+
+// liveEgress makes the real service proxy usable on one machine. That proxy
+// refuses loopback endpoints, so the replicas get addresses from the range for
+// documentation. The API server never dials those: its egress selector hands
+// each connection to this CONNECT proxy, which knows only the way to the replicas.
+type liveEgress struct {
+	config string
+	routes sync.Map
+}
+
+func liveStartEgress(t *testing.T) *liveEgress {
+	t.Helper()
+	// The path of a socket must be short, which t.TempDir's need not be.
+	dir, err := os.MkdirTemp("", "egress") //nolint:usetesting // See above.
+	if err != nil {
+		t.Fatal(err)
+	}
+	socket := filepath.Join(dir, "socket")
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = listener.Close(), os.RemoveAll(dir) })
+	e := &liveEgress{config: filepath.Join(dir, "egress.yaml")}
+	err = os.WriteFile(e.config, fmt.Appendf(nil, `
+apiVersion: apiserver.k8s.io/v1beta1
+kind: EgressSelectorConfiguration
+egressSelections: [{name: cluster, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %q}}}}]`, socket), 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go e.carry(conn)
+		}
+	}()
+	return e
+}
+
+func (e *liveEgress) carry(conn net.Conn) {
+	defer func() { _ = conn.Close() }()
+	request, err := http.ReadRequest(bufio.NewReader(conn))
+	if err != nil {
+		return
+	}
+	address, known := e.routes.Load(request.RequestURI)
+	if !known {
+		return
+	}
+	replica, err := net.Dial("tcp", fmt.Sprint(address))
+	if err != nil {
+		return
+	}
+	_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+	go func() {
+		_, _ = io.Copy(replica, conn)
+		_ = replica.Close()
+	}()
+	_, _ = io.Copy(conn, replica)
+}
+
+// publish gives the gateway a Service. The proxy insists on a Pod behind each endpoint.
+func (e *liveEgress) publish(t *testing.T, env *harness.Env) {
+	t.Helper()
+	var addresses []string
+	for i, g := range env.Gateways {
+		ip := fmt.Sprintf("192.0.2.%d", i+1)
+		e.routes.Store(ip+":8443", g.Address)
+		pod := env.Create(t, harness.Pod(harness.Namespace, g.Name, "usher")).Object
+		pod.Object["status"] = map[string]any{"podIP": ip, "podIPs": []any{map[string]any{"ip": ip}}}
+		if err := env.Client.Status().Update(t.Context(), pod); err != nil {
+			t.Fatal(err)
+		}
+		addresses = append(addresses, fmt.Sprintf("{ip: %s, targetRef: {kind: Pod, namespace: %s, name: %s}}", ip, harness.Namespace, g.Name))
+	}
+	env.Apply(t, fmt.Sprintf(`
+		{apiVersion: v1, kind: Service, metadata: {name: usher, namespace: %[1]s}, spec: {ports: [{name: https, port: 443, targetPort: 8443}]}}
+		---
+		{apiVersion: v1, kind: Endpoints, metadata: {name: usher, namespace: %[1]s}, subsets: [{ports: [{name: https, port: 8443}], addresses: [%[2]s]}]}`,
+		harness.Namespace, strings.Join(addresses, ", ")))
+}
