@@ -8,13 +8,10 @@ package cluster
 import (
 	"context"
 	"log/slog"
-	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 
@@ -205,100 +202,6 @@ func (s *Source) swap(expiry *time.Timer) {
 	}
 	s.opts.Logger.Log(context.Background(), level, "compiled the configuration",
 		"tenants", len(view.Snapshot.Tenants), "registered", len(view.Snapshot.Registrations), "inForce", len(view.Snapshot.Validators()), "took", view.Took.String())
-}
-
-func objects[T any](store toolscache.Indexer) []*T {
-	stored := typed[Stored[T]](store.List())
-	all := make([]*T, len(stored))
-	for i, s := range stored {
-		all[i] = s.Object
-	}
-	return all
-}
-
-func (s *Source) compile() *View {
-	var candidates, awaited []*policy.Validator
-	config := policy.Config{
-		Settings:     s.settings,
-		Now:          time.Now(),
-		Tenants:      objects[v1alpha1.Tenant](s.stores.tenants),
-		Validators:   objects[v1alpha1.Validator](s.stores.validators),
-		Mutators:     objects[v1alpha1.Mutator](s.stores.mutators),
-		Exemptions:   objects[v1alpha1.Exemption](s.stores.exemptions),
-		BreakGlasses: objects[v1alpha1.BreakGlass](s.stores.breakGlasses),
-		Served:       s.served.catalogue().versions,
-		Params: func(v *policy.Validator) policy.ParamCheck {
-			candidates = append(candidates, v)
-			return s.paramCheck(v)
-		},
-	}
-	view := newView(config, s.compiler.Compile(config))
-
-	for _, v := range candidates {
-		if r := view.Objects[KeyOf(v.Phase, v.Namespace, v.Name)].Registration; r.Reason == v1alpha1.ReasonPending || r.Reason == v1alpha1.ReasonInvalidParams {
-			awaited = append(awaited, v)
-		}
-	}
-	all := slices.Concat(candidates, view.Snapshot.Validators())
-	s.services = append(Services(all), s.opts.Pool.StockServices()...)
-	s.feedEndpoints(s.services)
-	s.questions.keep(awaited, all)
-	view.Took = time.Since(config.Now)
-	return view
-}
-
-// paramCheck lets a recorded refusal stand while the plugin is silent.
-// Otherwise a restart during its outage would put a known typo in force.
-func (s *Source) paramCheck(v *policy.Validator) policy.ParamCheck {
-	answer := s.questions.answer(v)
-	if !answer.Certain {
-		if r, ok := s.Registered(KeyOf(v.Phase, v.Namespace, v.Name)); ok {
-			if refusal, refused := r.refusal(); refused {
-				return refusal
-			}
-		}
-	}
-	return answer.ParamCheck
-}
-
-// onStored compiles again for the changes that routing can see, and no others.
-func onStored[T any](s *Source, kind Kind) toolscache.ResourceEventHandler {
-	return onChange(func(before, after *Stored[T]) {
-		if before == nil || after == nil || VersionOf(&before.ObjectMeta) != VersionOf(&after.ObjectMeta) {
-			s.dirty.Raise()
-			return
-		}
-		key := Key{kind, after.Namespace, after.Name}
-		if old, ok := registered(before.Object); ok {
-			if now, _ := registered(after.Object); s.reroutes(key, old, now) {
-				s.dirty.Raise()
-			}
-		}
-		// It breaks the tie between Tenants that were created in one second.
-		if kind == Tenant && unconflicted(before.Object) != unconflicted(after.Object) {
-			s.dirty.Raise()
-		}
-		s.opts.StatusChanged(key)
-	})
-}
-
-func unconflicted(object any) bool {
-	t, ok := object.(*v1alpha1.Tenant)
-	return ok && meta.IsStatusConditionFalse(t.Status.Conditions, v1alpha1.ConditionConflicted)
-}
-
-func (s *Source) reroutes(key Key, before, after Registered) bool {
-	_, wasRefused := before.refusal()
-	_, isRefused := after.refusal()
-	if wasRefused != isRefused || !reflect.DeepEqual(before.Status.Rollout, after.Status.Rollout) {
-		return true
-	}
-	if view := s.View(); view != nil && after.Current {
-		if c := view.Objects[key]; c.Version == VersionOf(after.Meta) && c.Registration.Accepted {
-			return false // The leader has recorded what this replica already does.
-		}
-	}
-	return before.AcceptedOrder != after.AcceptedOrder || !reflect.DeepEqual(before.Accepted, after.Accepted)
 }
 
 // Registered returns the latest known form of a Validator or Mutator.

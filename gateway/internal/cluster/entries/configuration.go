@@ -60,18 +60,18 @@ func ReadEndpoint(annotations map[string]string) (Endpoint, error) {
 
 // webhooks spells out every default, so that what the API server stores
 // compares equal. A validating entry is the same less ReinvocationPolicy.
-func webhooks(entries []policy.Entry, endpoint Endpoint, current []admissionv1.MutatingWebhook) []admissionv1.MutatingWebhook {
+func (p plan) webhooks(current []admissionv1.MutatingWebhook) []admissionv1.MutatingWebhook {
 	added := map[string][]metav1.LabelSelectorRequirement{}
 	for _, w := range current {
 		if w.NamespaceSelector != nil {
-			added[w.Name] = slices.DeleteFunc(slices.Clone(w.NamespaceSelector.MatchExpressions), func(r metav1.LabelSelectorRequirement) bool { return !addedByAKS(r) })
+			added[w.Name] = slices.DeleteFunc(slices.Clone(w.NamespaceSelector.MatchExpressions), func(r metav1.LabelSelectorRequirement) bool { return !p.addedByAKS(r) })
 		}
 	}
 	var all []admissionv1.MutatingWebhook
-	for _, e := range entries {
+	for _, e := range p.entries {
 		w := (&admissionv1.MutatingWebhook{
 			Name:                    e.Name,
-			ClientConfig:            endpoint.clientConfig(e.Path),
+			ClientConfig:            p.endpoint.clientConfig(e.Path),
 			Rules:                   e.Rules,
 			FailurePolicy:           new(e.FailurePolicy),
 			MatchPolicy:             new(admissionv1.Equivalent),
@@ -99,17 +99,17 @@ func webhooks(entries []policy.Entry, endpoint Endpoint, current []admissionv1.M
 
 // addedByAKS recognises the exclusions that AKS puts into every entry, and puts
 // back if they go. Any other change of a selector is tampering.
-func addedByAKS(r metav1.LabelSelectorRequirement) bool {
+func (p plan) addedByAKS(r metav1.LabelSelectorRequirement) bool {
 	excludes := r.Operator == metav1.LabelSelectorOpNotIn || r.Operator == metav1.LabelSelectorOpDoesNotExist
-	return excludes && (r.Key == "control-plane" || strings.HasPrefix(r.Key, "kubernetes.azure.com/"))
+	return excludes && r.Key != p.settings.TenantLabel && (r.Key == "control-plane" || strings.HasPrefix(r.Key, "kubernetes.azure.com/"))
 }
 
 // sameWebhooks ignores where in a selector AKS has put its part.
-func sameWebhooks(current, desired []admissionv1.MutatingWebhook) bool {
+func (p plan) sameWebhooks(current, desired []admissionv1.MutatingWebhook) bool {
 	return slices.EqualFunc(current, desired, func(a, b admissionv1.MutatingWebhook) bool {
 		for _, w := range []*admissionv1.MutatingWebhook{&a, &b} {
 			if w.NamespaceSelector = w.NamespaceSelector.DeepCopy(); w.NamespaceSelector != nil {
-				w.NamespaceSelector.MatchExpressions = slices.DeleteFunc(w.NamespaceSelector.MatchExpressions, addedByAKS)
+				w.NamespaceSelector.MatchExpressions = slices.DeleteFunc(w.NamespaceSelector.MatchExpressions, p.addedByAKS)
 			}
 		}
 		return equality.Semantic.DeepEqual(a, b)
@@ -148,8 +148,8 @@ func (p plan) apply(c *configuration) (bool, error) {
 	if len(p.breakGlasses) > 0 {
 		c.Annotations[BreakGlassAnnotation] = strings.Join(p.breakGlasses, ",")
 	}
-	desired := webhooks(p.entries, p.endpoint, c.webhooks)
-	changed := !maps.Equal(annotations, c.Annotations) || !sameWebhooks(c.webhooks, desired)
+	desired := p.webhooks(c.webhooks)
+	changed := !maps.Equal(annotations, c.Annotations) || !p.sameWebhooks(c.webhooks, desired)
 	c.webhooks = desired
 	return changed, nil
 }
