@@ -92,6 +92,12 @@ func TestAFrozenLaptopIsWaitedForOnce(t *testing.T) {
 	if first.GetId() == 0 || second == nil || second.GetId() != 0 {
 		t.Errorf("want a question and then a copy, got %v and %v", first, second)
 	}
+	if err := link.Send(&tunnelv1.CommandFrame{Kind: &tunnelv1.CommandFrame_Reply{Reply: &tunnelv1.Reply{Id: first.GetId()}}}); err != nil {
+		t.Fatal(err)
+	}
+	if withheld := next(link, (*tunnelv1.GatewayFrame).GetWithheld); withheld.GetLate() != 1 {
+		t.Errorf("the laptop was not told that its answer came too late: %v", withheld)
+	}
 }
 
 func TestAMirrorThatNobodyReadsHoldsBoundedMemory(t *testing.T) {

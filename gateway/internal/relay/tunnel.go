@@ -51,9 +51,9 @@ type tunnel struct {
 	key     registrationKey
 	enforce bool
 
-	queue            chan *call
-	queuedBytes      atomic.Int64
-	secrets, dropped atomic.Uint64
+	queue                  chan *call
+	queuedBytes            atomic.Int64
+	secrets, dropped, late atomic.Uint64
 	// stalled is set from a call that got no reply until the laptop's next
 	// frame, so that a frozen laptop delays one call and not every one.
 	stalled atomic.Bool
@@ -132,6 +132,8 @@ func (t *tunnel) heard(reply *tunnelv1.Reply) {
 	if replies, ok := t.waiting[reply.GetId()]; ok {
 		delete(t.waiting, reply.GetId())
 		replies <- reply
+	} else if reply != nil {
+		t.late.Add(1)
 	}
 }
 
@@ -140,8 +142,8 @@ func (t *tunnel) takeWithheld() *tunnelv1.GatewayFrame {
 	if t == nil {
 		return nil
 	}
-	withheld := &tunnelv1.Withheld{Secrets: t.secrets.Swap(0), Dropped: t.dropped.Swap(0)}
-	if withheld.GetSecrets()+withheld.GetDropped() == 0 {
+	withheld := &tunnelv1.Withheld{Secrets: t.secrets.Swap(0), Dropped: t.dropped.Swap(0), Late: t.late.Swap(0)}
+	if withheld.GetSecrets()+withheld.GetDropped()+withheld.GetLate() == 0 {
 		return nil
 	}
 	return &tunnelv1.GatewayFrame{Kind: &tunnelv1.GatewayFrame_Withheld{Withheld: withheld}}

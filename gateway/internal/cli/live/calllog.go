@@ -52,6 +52,9 @@ func (l *callLog) withheld(w *tunnelv1.Withheld) {
 	if n := w.GetDropped(); n > 0 {
 		l.notef("Calls were dropped because the connection is too slow: %d.", n)
 	}
+	if n := w.GetLate(); n > 0 {
+		l.notef("Answers came too late to be enforced, so the deployed backend decided: %d.", n)
+	}
 }
 
 func (l *callLog) call(call *tunnelv1.Call, r *review.Review, result verdict.Result, took time.Duration) {

@@ -78,6 +78,9 @@ func (c *cluster) newSession(ctx context.Context, r request, namespace string) (
 		},
 	}
 	switch err := c.client.Create(ctx, s.Session); {
+	case apierrors.IsForbidden(err) && !strings.Contains(err.Error(), "cannot create resource"):
+		// Not RBAC, but a quota or a policy, whose own words say more.
+		return nil, refused("%w", err)
 	case apierrors.IsForbidden(err):
 		return nil, refused("you may not create sessions.usher.dev in namespace %s", namespace)
 	case apierrors.IsNotFound(err) && strings.Contains(err.Error(), `namespaces "`):

@@ -588,13 +588,16 @@ func (x *Reply) GetCode() int32 {
 	return 0
 }
 
-// Withheld counts the calls, since the last such frame, that were not sent.
+// Withheld counts the calls, since the last such frame, that the laptop had no
+// part in.
 type Withheld struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Those about Secrets.
 	Secrets uint64 `protobuf:"varint,1,opt,name=secrets,proto3" json:"secrets,omitempty"`
 	// Those for which the connection was too slow.
-	Dropped       uint64 `protobuf:"varint,2,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	Dropped uint64 `protobuf:"varint,2,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	// Those whose Reply came after the gateway had stopped waiting.
+	Late          uint64 `protobuf:"varint,3,opt,name=late,proto3" json:"late,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -639,6 +642,13 @@ func (x *Withheld) GetSecrets() uint64 {
 func (x *Withheld) GetDropped() uint64 {
 	if x != nil {
 		return x.Dropped
+	}
+	return 0
+}
+
+func (x *Withheld) GetLate() uint64 {
+	if x != nil {
+		return x.Late
 	}
 	return 0
 }
@@ -1184,10 +1194,11 @@ const file_usher_tunnel_v1_tunnel_proto_rawDesc = "" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12;\n" +
 	"\bresponse\x18\x02 \x01(\v2\x1f.usher.plugin.v1.MutateResponseR\bresponse\x12\x12\n" +
-	"\x04code\x18\x03 \x01(\x05R\x04code\">\n" +
+	"\x04code\x18\x03 \x01(\x05R\x04code\"R\n" +
 	"\bWithheld\x12\x18\n" +
 	"\asecrets\x18\x01 \x01(\x04R\asecrets\x12\x18\n" +
-	"\adropped\x18\x02 \x01(\x04R\adropped\"\x9d\x01\n" +
+	"\adropped\x18\x02 \x01(\x04R\adropped\x12\x12\n" +
+	"\x04late\x18\x03 \x01(\x04R\x04late\"\x9d\x01\n" +
 	"\bQuestion\x12\x1c\n" +
 	"\toperation\x18\x01 \x01(\tR\toperation\x12A\n" +
 	"\bresource\x18\x02 \x01(\v2%.usher.plugin.v1.GroupVersionResourceR\bresource\x12\x1c\n" +
