@@ -79,6 +79,15 @@ func TestDemoExportsItsTrafficAndCleansUpOnInterrupt(t *testing.T) {
 		return harness.Lacks(fmt.Sprint(slices.Compact(services)), "<apiserver>", "<usher>", "<usher-plugins>", "<games-plugin>", "<payments-plugin>")
 	})
 
+	// The SDK answers for a late check just before the deadline. It is a timeout all the same.
+	harness.Eventually(t, func() error {
+		metrics := harness.Scrape(t, "http://"+ops+"/metrics")
+		if metrics.Sum("usher_validator_errors_total", `validator="ledger"`, `kind="timeout"`) == 0 {
+			return fmt.Errorf("the slow validator has no timeouts: %q", metrics.Series("usher_validator_errors_total", `validator="ledger"`))
+		}
+		return nil
+	})
+
 	// The parts also run on their own, and setup can be repeated.
 	usher := func(args ...string) harness.Result {
 		return harness.Run(t, exec.Command(harness.Binary(t, "usher"), append(args, "--kubeconfig", kubeconfig)...))
