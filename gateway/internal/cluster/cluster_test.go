@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -75,6 +76,32 @@ func TestOnlyChangesThatRoutingSeesCompileAgain(t *testing.T) {
 		onStored[v1alpha1.Validator](s, Validator).OnUpdate(object("", ""), c.after)
 		if got := len(s.dirty) > 0; got != c.want {
 			t.Errorf("%s: compiles again: %v", name, got)
+		}
+	}
+}
+
+func TestBrokenEditKeepsASpecThatStatusHasNotRecordedYet(t *testing.T) {
+	const match = `"match": {"rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}]}`
+	var view *View
+	for i, c := range []struct{ meta, spec, status, want string }{
+		{`"uid": "u", "generation": 1`, `"check": "first", ` + match, "", "first"},
+		{`"uid": "u", "generation": 2`, `"check": "broken"`, "", "first"},
+		{`"uid": "u", "generation": 2`, `"check": "broken"`, "", "first"},
+		{`"uid": "u", "generation": 2`, `"check": "broken"`, `"observedGeneration": 2, "acceptedSpec": {"check": "the leader's", ` + match + `}`, "the leader's"},
+		{`"uid": "another", "generation": 1`, `"check": "broken"`, "", ""},
+	} {
+		stored := decoded[v1alpha1.Validator](t, `{"metadata": {"namespace": "ns", "name": "v", `+c.meta+`}, "spec": {`+c.spec+`}, "status": {`+c.status+`}}`)
+		config := policy.Config{
+			Tenants:    []*v1alpha1.Tenant{decoded[v1alpha1.Tenant](t, `{"metadata": {"name": "t"}, "spec": {"registrationNamespaces": ["ns"]}}`)},
+			Validators: []*v1alpha1.Validator{stored},
+		}
+		carryAccepted(&config, view)
+		view = newView(config, policy.NewCompiler().Compile(config))
+		if got := cmp.Or(view.Snapshot.Validator("t/v"), &policy.Validator{}).Check; got != c.want {
+			t.Errorf("after change %d, %q is in force, want %q", i, got, c.want)
+		}
+		if c.status == "" && stored.Status.AcceptedSpec != nil {
+			t.Error("the cached object was changed")
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
@@ -37,6 +38,7 @@ func (s *Source) compile() *View {
 			return s.paramCheck(v)
 		},
 	}
+	carryAccepted(&config, s.View())
 	view := newView(config, s.compiler.Compile(config))
 
 	for _, v := range candidates {
@@ -50,6 +52,37 @@ func (s *Source) compile() *View {
 	s.questions.keep(awaited, all)
 	view.Took = time.Since(config.Now)
 	return view
+}
+
+// carryAccepted fills in the accepted specs that status does not hold yet. A
+// spec is in force before it is recorded, and a broken edit in between, or while
+// there is no leader, must not make it vanish.
+func carryAccepted(config *policy.Config, previous *View) {
+	if previous == nil {
+		return
+	}
+	unrecorded := func(kind Kind, m *metav1.ObjectMeta, observed int64) *v1alpha1.MutatorSpec {
+		if observed == m.Generation {
+			return nil
+		}
+		c := previous.Objects[Key{kind, m.Namespace, m.Name}]
+		if c.UID != m.UID || c.Generation <= observed || (c.Generation == m.Generation && c.Registration.Accepted) {
+			return nil
+		}
+		return c.Registration.Accept
+	}
+	for i, v := range config.Validators {
+		if spec := unrecorded(Validator, &v.ObjectMeta, v.Status.ObservedGeneration); spec != nil {
+			config.Validators[i] = new(*v)
+			config.Validators[i].Status.AcceptedSpec = &spec.ValidatorSpec
+		}
+	}
+	for i, m := range config.Mutators {
+		if spec := unrecorded(Mutator, &m.ObjectMeta, m.Status.ObservedGeneration); spec != nil {
+			config.Mutators[i] = new(*m)
+			config.Mutators[i].Status.AcceptedSpec = spec
+		}
+	}
 }
 
 // paramCheck lets a recorded refusal stand while the plugin is silent.
@@ -103,5 +136,6 @@ func (s *Source) reroutes(key Key, before, after Registered) bool {
 			return false // The leader has recorded what this replica already does.
 		}
 	}
-	return before.AcceptedOrder != after.AcceptedOrder || !reflect.DeepEqual(before.Accepted, after.Accepted)
+	return before.Status.ObservedGeneration != after.Status.ObservedGeneration ||
+		before.AcceptedOrder != after.AcceptedOrder || !reflect.DeepEqual(before.Accepted, after.Accepted)
 }
