@@ -34,6 +34,7 @@ func variable(name, label, selector string) *dashboard.QueryVariableBuilder {
 		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Sort(dashboard.VariableSortAlphabeticalAsc)
 }
 
+//nolint:staticcheck // The classic model, which Grafana's file provisioning reads in every version.
 func (b board) build() (dashboard.Dashboard, error) {
 	tags := []string{"usher"}
 	d := dashboard.NewDashboardBuilder("Usher / "+b.title).Uid(b.uid).Description(b.description).Tags(tags).

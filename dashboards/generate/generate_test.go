@@ -41,6 +41,8 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 }
 
 // parse is the SDK's strict decoder and validator, which are generated from Grafana's schemas.
+//
+//nolint:staticcheck // The classic model, which Grafana's file provisioning reads in every version.
 func parse(content []byte) (d dashboard.Dashboard, err error) {
 	plugins.RegisterDefaultPlugins()
 	// On success the strict decoder returns an empty list, not nil, and so drops the panels

@@ -65,7 +65,8 @@ func (l *jsonLine) text(key, s string) {
 		return
 	}
 	l.key(key)
-	b := append(l.b, '"')
+	b := l.b
+	b = append(b, '"')
 	start, i := 0, 0
 	for end := min(len(s), maxText); i < end; {
 		c := s[i]
@@ -89,5 +90,6 @@ func (l *jsonLine) text(key, s string) {
 	if i < len(s) {
 		b = append(b, "…"...)
 	}
-	l.b = append(b, '"')
+	b = append(b, '"')
+	l.b = b
 }

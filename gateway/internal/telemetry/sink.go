@@ -78,7 +78,7 @@ func (s *sink) run() {
 				written, _ = s.out.Write(batch) // What is unwritten is counted; there is nowhere to report why.
 				torn = written > 0 && batch[written-1] != '\n'
 			}
-			s.dropped.Add(uint64(bytes.Count(batch[written:], []byte{'\n'})))
+			s.dropped.Add(uint64(bytes.Count(batch[written:], []byte{'\n'}))) //nolint:gosec // A count is never negative.
 		}
 		if closed {
 			return
