@@ -58,6 +58,7 @@ func TestWhatOneObjectCausesNeverOpensABreaker(t *testing.T) {
 		{validator("a", "error", b), patience, verdict.PluginError, "cannot read it"},
 		{validator("a", "internal", b), patience, verdict.PluginError, "out of luck (gRPC Internal)"},
 		{validator("a", "unavailable", b), patience, verdict.Unavailable, "database is away"},
+		{validator("a", "late", b), patience, verdict.Timeout, "timed out"},
 		{validator("a", "empty", b), patience, verdict.BadReply, "no result"},
 		{validator("a", "huge", b), patience, verdict.BadReply, "above 4 MiB"},
 		{validator("a", "many", b), patience, verdict.BadReply, "more than 65536 items"},

@@ -45,9 +45,10 @@ func TestResultsSurviveTheWire(t *testing.T) {
 		{Verdict: verdict.Deny, Truncated: true, Violations: []verdict.Violation{{Rule: "r", Message: "m", Field: "f", Fix: "x"}}},
 		{Verdict: verdict.NotApplicable},
 		verdict.Failed(verdict.PluginError, "100%% broken"),
+		verdict.Failed(verdict.Timeout, "did not finish"),
 	}
-	calls := []*pluginv1.Call{{Id: 1}, {Id: 2}, {Id: 3}, {Id: 4}}
-	if diff := cmp.Diff(want, ValidateResults(ValidateResponse(calls, want), 4)); diff != "" {
+	calls := []*pluginv1.Call{{Id: 1}, {Id: 2}, {Id: 3}, {Id: 4}, {Id: 5}}
+	if diff := cmp.Diff(want, ValidateResults(ValidateResponse(calls, want), len(calls))); diff != "" {
 		t.Error(diff)
 	}
 }

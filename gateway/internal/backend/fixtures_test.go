@@ -196,6 +196,8 @@ func (p *testPlugin) Validate(ctx context.Context, in *pluginv1.ValidateRequest)
 			return nil, status.Error(codes.Internal, "out of luck")
 		case "unavailable":
 			return nil, status.Error(codes.Unavailable, "database is away")
+		case "late":
+			return nil, status.Error(codes.DeadlineExceeded, "gave up just before the deadline")
 		case "huge":
 			result.Warnings = []string{strings.Repeat("x", MaxReplyBytes)}
 		case "many":

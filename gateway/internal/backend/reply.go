@@ -68,6 +68,9 @@ func resultFromProto(in *pluginv1.Result) verdict.Result {
 		}
 	case pluginv1.Verdict_VERDICT_ERROR:
 		out = verdict.Failed(verdict.PluginError, "%s", cmp.Or(in.GetError(), "the plugin failed and did not say why"))
+		if in.GetTimedOut() {
+			out.Failure.Kind = verdict.Timeout
+		}
 	default:
 		return verdict.Failed(verdict.BadReply, "the plugin's result has no known verdict")
 	}
@@ -105,7 +108,7 @@ func resultToProto(call *pluginv1.Call, in verdict.Result) *pluginv1.Result {
 		out.Verdict = pluginv1.Verdict_VERDICT_ERROR
 	}
 	if in.Failure != nil {
-		out.Error = in.Failure.Message
+		out.Error, out.TimedOut = in.Failure.Message, in.Failure.Kind == verdict.Timeout
 	}
 	for _, v := range in.Violations {
 		out.Violations = append(out.Violations, &pluginv1.Violation{Rule: v.Rule, Message: v.Message, Field: v.Field, Fix: v.Fix})
