@@ -25,6 +25,8 @@ type phase struct {
 	viaAPI, direct []time.Duration
 	// resident is the most memory that replica0 had at the end of a turn.
 	resident float64
+	// cpu is the seconds that both replicas used in all turns.
+	cpu float64
 	// neighbour counts what the neighbour got, to show that the state held.
 	neighbour *tally
 }
@@ -60,15 +62,16 @@ func (w *world) measureNeighbours(t *testing.T, rounds, rate int, length time.Du
 }
 
 // runPhase sends each tenant's requests on a fixed schedule, whether or not the
-// earlier ones have been answered. Every other one goes through the API server.
+// earlier ones have been answered. One in three goes through the API server.
 func (w *world) runPhase(t *testing.T, p *phase, random *rand.Rand, rate int, length time.Duration, healthy *tally) {
 	var timed, others sync.WaitGroup
 	noisy, quiet := context.WithCancel(t.Context())
 	defer others.Wait()
 	defer quiet()
 
-	ways := []part{front, replica0, front, replica1}
+	ways := []part{front, replica0, replica1}
 	latencies := make([]time.Duration, int(length.Seconds()*float64(rate)))
+	p.cpu -= w.cpuSeconds(t)
 	start, gap := time.Now(), time.Second/time.Duration(rate)
 	for i := range latencies {
 		via := ways[i%len(ways)]
@@ -85,6 +88,7 @@ func (w *world) runPhase(t *testing.T, p *phase, random *rand.Rand, rate int, le
 		})
 	}
 	timed.Wait()
+	p.cpu += w.cpuSeconds(t)
 	p.resident = max(p.resident, w.measure(t).resident)
 	for i, latency := range latencies {
 		if ways[i%len(ways)] == front {
@@ -93,6 +97,13 @@ func (w *world) runPhase(t *testing.T, p *phase, random *rand.Rand, rate int, le
 			p.direct = append(p.direct, latency)
 		}
 	}
+}
+
+func (w *world) cpuSeconds(t *testing.T) (seconds float64) {
+	for _, replica := range w.replicas {
+		seconds += replica.Metrics(t).Sum("process_cpu_seconds_total")
+	}
+	return seconds
 }
 
 // percentile is in milliseconds.
@@ -110,11 +121,11 @@ func printNeighbours(out io.Writer, phases []*phase, rate int) {
 		return fmt.Sprintf("%.2f, %.2f ms | %.2f%s", percentile(latencies, 50), percentile(latencies, 99), ratio, note)
 	}
 	usual := phases[0]
-	fmt.Fprintf(out, "\nA healthy tenant's latency, with it and its neighbour each at %d requests a second. Each figure has %d samples.\n\n", rate, len(usual.direct))
+	fmt.Fprintf(out, "\nA healthy tenant's latency, with it and its neighbour each at %d requests a second. Samples a row: %d and %d.\n\n", rate, len(usual.viaAPI), len(usual.direct))
 	fmt.Fprint(out, "| The neighbour's plugin | Through the API server: p50, p99 | p99 ratio | Straight to a replica: p50, p99 | p99 ratio ",
-		"| The neighbour's requests: admitted, refused | Resident memory |\n|---|--:|--:|--:|--:|--:|--:|\n")
+		"| The neighbour's requests: admitted, refused | Resident memory | Gateway CPU ratio |\n|---|--:|--:|--:|--:|--:|--:|--:|\n")
 	for _, p := range phases {
-		fmt.Fprintf(out, "| %s | %s | %s | %d, %d | %.1f MiB |\n", p.name, cells(p.viaAPI, usual.viaAPI), cells(p.direct, usual.direct),
-			p.neighbour.count(admitted), p.neighbour.count(failedClosed), p.resident)
+		fmt.Fprintf(out, "| %s | %s | %s | %d, %d | %.1f MiB | %.2f |\n", p.name, cells(p.viaAPI, usual.viaAPI), cells(p.direct, usual.direct),
+			p.neighbour.count(admitted), p.neighbour.count(failedClosed), p.resident, p.cpu/usual.cpu)
 	}
 }

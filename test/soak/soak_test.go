@@ -39,7 +39,7 @@ func TestSoak(t *testing.T) {
 	r.print(t.Output())
 	r.verify(t)
 
-	healthy, rate, length := newTally(), 200, 2*timeout+time.Second
+	healthy, rate, length := newTally(), 150, 2*timeout+time.Second
 	if *rounds == 0 {
 		rate, length = 50, 200*time.Millisecond
 	}

@@ -87,7 +87,7 @@ func timeoutFault(v *policy.Validator) *fault {
 	if v.Timeout == 0 {
 		return newFault(suspect, verdict.Timeout, "timed out")
 	}
-	return newFault(suspect, verdict.Timeout, "timed out: no answer within its timeout of %s", v.Timeout)
+	return newFault(suspect, verdict.Timeout, "timed out after %s", v.Timeout)
 }
 
 func unreachedFault(err error) *fault {
