@@ -44,6 +44,7 @@ func (f *policyFlags) bind(cmd *cobra.Command) {
 	flags.StringArrayVarP(&f.paths, "policy", "p", nil, "file or folder with Validators, Mutators, Exemptions and Tenants, and any Namespaces and CRDs (repeatable)")
 	flags.StringVar(&f.namespace, "policy-namespace", "default", "namespace of the policy's objects that name none")
 	flags.StringToStringVar(&f.namespaceLabels, "namespace-label", nil, "`KEY=VALUE` to set on every namespace (repeatable)")
+	flags.Lookup("namespace-label").DefValue = "" // Help would show [].
 	flags.Func("at", "`TIME` at which exemptions are judged, such as 2027-03-01T00:00:00Z (default: now)", func(s string) (err error) {
 		if f.at, err = time.Parse(time.RFC3339, s); err != nil {
 			return errors.New("write a time such as 2027-03-01T00:00:00Z")
