@@ -26,12 +26,12 @@ type object struct {
 }
 
 func (o object) configMap(q question) string {
-	labels := `"app":"soak"`
+	labels := []string{`"app":"soak"`}
 	for _, label := range q.labels {
-		labels += `,"` + label + `":"yes"`
+		labels = append(labels, `"`+label+`":"yes"`)
 	}
 	return fmt.Sprintf(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"soak-%d","namespace":%q,"labels":{%s},"annotations":{%s}},"data":{"text":"%s"}}`,
-		o.uid, q.team, labels, o.annotations, strings.Repeat("x", o.padding))
+		o.uid, q.team, strings.Join(labels, ","), o.annotations, strings.Repeat("x", o.padding))
 }
 
 func (o object) review(q question) []byte {

@@ -33,14 +33,27 @@ func admissionRequest(r *review.Review) ([]byte, error) {
 	return body.Bytes(), err
 }
 
+// replyLimit leaves room for the request, which many webhooks echo. Otherwise a
+// padded object would turn their denial into an error.
+func replyLimit(request []byte) int { return MaxReplyBytes + len(request) }
+
+// oversized holds a reply to the bounds, or returns nil.
+func oversized(reply, request []byte) *fault {
+	if len(reply) > replyLimit(request) {
+		return newFault(answered, verdict.BadReply, "the reply is above %d MiB", MaxReplyBytes>>20)
+	}
+	// JSON spends up to four commas on an item: a cause has three fields.
+	comma := []byte(",")
+	if extra := bytes.Count(reply, comma) - 4*MaxReplyItems; extra > 0 && extra > bytes.Count(request, comma) {
+		return newFault(answered, verdict.BadReply, "the reply holds more than %d items", MaxReplyItems)
+	}
+	return nil
+}
+
 // admissionResult reads a webhook's reply, and refuses what the API server
 // would. Its errors never quote the reply, which may echo a Secret.
 func admissionResult(body []byte, uid types.UID, mutating bool) verdict.Result {
-	// JSON spends up to four commas on an item: a cause has three fields.
-	if bytes.Count(body, []byte(",")) > 4*MaxReplyItems {
-		return verdict.Failed(verdict.BadReply, "the reply holds more than %d items", MaxReplyItems)
-	}
-	// The request is left out: many webhooks echo it whole.
+	// An echoed request is not decoded.
 	var reply struct {
 		metav1.TypeMeta
 		Response *admissionv1.AdmissionResponse `json:"response"`

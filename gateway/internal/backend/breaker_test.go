@@ -59,6 +59,7 @@ func TestWhatOneObjectCausesNeverOpensABreaker(t *testing.T) {
 		{validator("a", "internal", b), patience, verdict.PluginError, "out of luck (gRPC Internal)"},
 		{validator("a", "unavailable", b), patience, verdict.Unavailable, "database is away"},
 		{validator("a", "late", b), patience, verdict.Timeout, "timed out"},
+		{validator("a", "late call", b), patience, verdict.Timeout, "timed out after 1s"},
 		{validator("a", "empty", b), patience, verdict.BadReply, "no result"},
 		{validator("a", "huge", b), patience, verdict.BadReply, "above 4 MiB"},
 		{validator("a", "many", b), patience, verdict.BadReply, "more than 65536 items"},

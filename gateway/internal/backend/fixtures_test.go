@@ -198,6 +198,8 @@ func (p *testPlugin) Validate(ctx context.Context, in *pluginv1.ValidateRequest)
 			return nil, status.Error(codes.Unavailable, "database is away")
 		case "late":
 			return nil, status.Error(codes.DeadlineExceeded, "gave up just before the deadline")
+		case "late call":
+			result.Verdict, result.TimedOut = pluginv1.Verdict_VERDICT_ERROR, true
 		case "huge":
 			result.Warnings = []string{strings.Repeat("x", MaxReplyBytes)}
 		case "many":

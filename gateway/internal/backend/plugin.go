@@ -32,7 +32,11 @@ func (p *plugin) validate(ctx context.Context, r *review.Review, batch []*policy
 	if err != nil {
 		return nil, rpcFault(ctx, err, batch[0], reached.Addr != nil)
 	}
-	return ValidateResults(response, len(batch)), nil
+	results := ValidateResults(response, len(batch))
+	for i, v := range batch {
+		results[i] = nameTimeout(results[i], v)
+	}
+	return results, nil
 }
 
 func (p *plugin) mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, *fault) {
@@ -41,7 +45,15 @@ func (p *plugin) mutate(ctx context.Context, r *review.Review, v *policy.Validat
 	if err != nil {
 		return verdict.Result{}, rpcFault(ctx, err, v, reached.Addr != nil)
 	}
-	return MutateResult(response), nil
+	return nameTimeout(MutateResult(response), v), nil
+}
+
+// nameTimeout makes a timeout read the same whichever end noticed it first.
+func nameTimeout(r verdict.Result, v *policy.Validator) verdict.Result {
+	if r.Failure != nil && r.Failure.Kind == verdict.Timeout {
+		r.Failure = timeoutFault(v).failure
+	}
+	return r
 }
 
 func (p *plugin) describe(ctx context.Context, v *policy.Validator) ([]*pluginv1.CheckInfo, error) {

@@ -165,14 +165,11 @@ func (h *webhook) post(ctx context.Context, e *endpoint, v *policy.Validator, bo
 	case code < 200 || code >= 300:
 		return nil, newFault(answered, verdict.PluginError, "the webhook answered HTTP %d %s", code, http.StatusText(code))
 	}
-	reply, err := io.ReadAll(io.LimitReader(response.Body, MaxReplyBytes+1))
+	reply, err := io.ReadAll(io.LimitReader(response.Body, int64(replyLimit(body))+1))
 	if err != nil {
 		return nil, droppedFault(ctx, err, v)
 	}
-	if len(reply) > MaxReplyBytes {
-		return nil, newFault(answered, verdict.BadReply, "the reply is above %d MiB", MaxReplyBytes>>20)
-	}
-	return reply, nil
+	return reply, oversized(reply, body)
 }
 
 func (h *webhook) request(ctx context.Context, e *endpoint, v *policy.Validator, body []byte) *http.Request {

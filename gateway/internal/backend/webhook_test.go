@@ -110,6 +110,17 @@ func TestAWebhookIsCalledAsTheAPIServerWould(t *testing.T) {
 	}
 }
 
+func TestAWebhookMayEchoAHugeRequest(t *testing.T) {
+	server := startWebhook(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		request := strings.TrimSuffix(strings.TrimSpace(string(must(io.ReadAll(r.Body)))), "}")
+		_, _ = io.WriteString(w, request+`,"response":{"uid":"uid-1"}}`)
+	}))
+	padded := podReview(strings.Repeat(",", MaxReplyBytes/2))
+	if result := ask(newPool(t, Options{}), webhookValidator(server, ""), padded, patience); result.Verdict != verdict.Deny {
+		t.Errorf("got %v, %v", result.Verdict, result.Failure)
+	}
+}
+
 func TestAWebhooksBadReplyIsAnError(t *testing.T) {
 	allowed := reply(`"allowed":true`)
 	for _, c := range []struct{ body, want string }{
@@ -120,8 +131,8 @@ func TestAWebhooksBadReplyIsAnError(t *testing.T) {
 		{"{}", "no response"},
 		{strings.Replace(allowed, "uid-1", "uid-2", 1), "uid"},
 		{strings.Replace(allowed, "/v1", "/v1beta1", 1), "needs apiVersion"},
-		{allowed + strings.Repeat(" ", MaxReplyBytes), "above 4 MiB"},
-		{reply(`"warnings":[""` + strings.Repeat(`,""`, 4*MaxReplyItems) + `]`), "items"},
+		{allowed + strings.Repeat(" ", 2*MaxReplyBytes), "above 4 MiB"},
+		{reply(`"warnings":[""` + strings.Repeat(`,""`, 5*MaxReplyItems) + `]`), "items"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			server := startWebhook(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
