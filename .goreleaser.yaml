@@ -27,7 +27,7 @@ archives:
     files:
       - LICENSE
       - README*
-      - deploy/chart/**/*
+      - deploy/chart
       - deploy/crds/*.yaml
       - deploy/manifests/*.yaml
 
