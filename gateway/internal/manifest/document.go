@@ -34,7 +34,7 @@ type Error struct {
 	Cause string
 }
 
-func (e *Error) Error() string { return e.Position.String() + ": " + e.Cause }
+func (e *Error) Error() string { return e.String() + ": " + e.Cause }
 
 // Errorf returns an Error at p.
 func (p Position) Errorf(format string, args ...any) error {

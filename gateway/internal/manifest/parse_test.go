@@ -55,7 +55,7 @@ func TestFilesAsPeopleSaveThemReadLikeCleanOnes(t *testing.T) {
 		"JSON then YAML":   {cleanJSON + "\n# note\n---\n" + cleanYAML, 2, 4},
 		"flow YAML":        {`{apiVersion: v1, kind: ConfigMap, metadata: {name: café}, data: {a: "one\ntwo\n", b: x}}`, 1, 1},
 		"List":             {"apiVersion: v1\nkind: List\nitems:\n- " + cleanJSON + "\n- " + cleanJSON, 2, 5},
-		"typed list":       {"apiVersion: v1\nkind: ConfigMapList\nitems:\n- {" + cleanJSON[strings.Index(cleanJSON, `"metadata`):], 1, 4},
+		"typed list":       {"apiVersion: v1\nkind: ConfigMapList\nitems:\n- {" + strings.TrimPrefix(cleanJSON, `{"apiVersion":"v1","kind":"ConfigMap",`), 1, 4},
 		"anchors":          {"apiVersion: v1\nkind: List\nitems:\n- &a " + cleanJSON + "\n- <<: *a\n", 2, 5},
 	} {
 		t.Run(name, func(t *testing.T) {

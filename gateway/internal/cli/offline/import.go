@@ -42,7 +42,7 @@ Exit status: 0 if every webhook was converted, 1 if one was left out, 2 for bad 
   # Convert a chart's webhooks, with a Tenant that grants what they need
   helm template widgets ./chart | usher import --tenant widgets - > widgets.yaml`,
 		Args: needFiles("a webhook configuration"),
-		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args) },
+		RunE: o.run,
 	}
 	cmd.Flags().StringVarP(&o.namespace, "namespace", "n", "default", "namespace for webhooks that have a URL; the others go beside their Service")
 	choice(cmd, &o.mode, "mode", "mode of the Validators and Mutators", "Enforce", "Warn", "Audit")

@@ -47,7 +47,7 @@ validator that could not run, or when no request could be replayed.`,
   kubectl get namespaces -o yaml > namespaces.yaml
   usher replay --policy candidate/ --policy namespaces.yaml audit.log`,
 		Args: needFiles("a recording or an audit log"),
-		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args) },
+		RunE: o.run,
 	}
 	o.bind(cmd)
 	o.output = command.BindOutput(cmd, "table", "json")

@@ -48,7 +48,7 @@ failure policy. With --suite, 1 means that a result is not the expected one.`,
 
   # Run every suite below a folder, for CI
   usher test --suite tests/ -o junit > junit.xml`,
-		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args) },
+		RunE: o.run,
 	}
 	o.bind(cmd)
 	o.output = command.BindOutput(cmd, "text", "json", "junit", "sarif")
