@@ -9,19 +9,19 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/cluster/wake"
 )
 
-// queue orders status writes. It takes in turn the newest key, so that a fresh
-// edit does not wait for a backlog, and the next tenant's oldest, so that one
-// tenant's stream of edits starves nobody. A key has one writer at a time.
+// queue orders status writes. It takes in turn the last key promoted, so that a
+// fresh edit does not wait for a backlog, and the next tenant's oldest, so that
+// one tenant's stream of edits starves nobody. A key has one writer at a time.
 type queue struct {
 	ready wake.Signal
 
-	mu      sync.Mutex
-	items   map[cluster.Key]*item
-	byAge   list.List // of *item
-	turns   list.List // of *lane
-	lanes   map[string]*lane
-	newest  bool
-	writing map[cluster.Key]*string // the tenant, if added again meanwhile
+	mu         sync.Mutex
+	items      map[cluster.Key]*item
+	byUrgency  list.List // of *item, the most urgent last
+	turns      list.List // of *lane
+	lanes      map[string]*lane
+	urgentTurn bool
+	writing    map[cluster.Key]*string // the tenant, if added again meanwhile
 }
 
 type lane struct {
@@ -31,9 +31,9 @@ type lane struct {
 }
 
 type item struct {
-	key           cluster.Key
-	lane          *lane
-	inAge, inLane *list.Element
+	key               cluster.Key
+	lane              *lane
+	inUrgency, inLane *list.Element
 }
 
 func newQueue() *queue {
@@ -56,16 +56,16 @@ func (q *queue) add(key cluster.Key, tenant string) {
 		l.turn, q.lanes[tenant] = q.turns.PushBack(l), l
 	}
 	it := &item{key: key, lane: l}
-	it.inAge, it.inLane, q.items[key] = q.byAge.PushBack(it), l.items.PushBack(it), it
+	it.inUrgency, it.inLane, q.items[key] = q.byUrgency.PushFront(it), l.items.PushBack(it), it
 	q.ready.Raise()
 }
 
-// promote makes a key the newest, if it is waiting.
+// promote makes a key the most urgent, if it is waiting.
 func (q *queue) promote(key cluster.Key) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if it := q.items[key]; it != nil {
-		q.byAge.MoveToBack(it.inAge)
+		q.byUrgency.MoveToBack(it.inUrgency)
 	}
 }
 
@@ -89,14 +89,14 @@ func (q *queue) pop() (cluster.Key, bool) {
 	if len(q.items) == 0 {
 		return cluster.Key{}, false
 	}
-	element := q.byAge.Back()
-	if q.newest = !q.newest; !q.newest {
+	element := q.byUrgency.Back()
+	if q.urgentTurn = !q.urgentTurn; !q.urgentTurn {
 		l, _ := q.turns.Front().Value.(*lane)
 		q.turns.MoveToBack(l.turn)
 		element = l.items.Front()
 	}
 	it, _ := element.Value.(*item)
-	q.byAge.Remove(it.inAge)
+	q.byUrgency.Remove(it.inUrgency)
 	if it.lane.items.Remove(it.inLane); it.lane.items.Len() == 0 {
 		q.turns.Remove(it.lane.turn)
 		delete(q.lanes, it.lane.tenant)

@@ -32,7 +32,9 @@ func TestFreshEditPassesTheBacklog(t *testing.T) {
 		q.add(key(i), fmt.Sprint(i%500))
 	}
 	q.add(key("new"), "250")
-	if n := waits(t, q, key("new"), func(int) {}); n > 1 {
+	q.promote(key("new"))
+	// Each write comes back as a change to check, and those must not bury it.
+	if n := waits(t, q, key("new"), func(i int) { q.add(key("echo", i), "1") }); n > 1 {
 		t.Errorf("a new key waited for %d", n)
 	}
 	q.promote(key(2500))
@@ -47,7 +49,10 @@ func TestOneTenantsChurnStarvesNobody(t *testing.T) {
 		q.add(key(i), "noisy")
 	}
 	q.add(key("quiet"), "quiet")
-	if n := waits(t, q, key("quiet"), func(i int) { q.add(key("more", i), "noisy") }); n > 3 {
+	if n := waits(t, q, key("quiet"), func(i int) {
+		q.add(key("more", i), "noisy")
+		q.promote(key("more", i))
+	}); n > 3 {
 		t.Errorf("the quiet tenant waited for %d", n)
 	}
 }
@@ -65,7 +70,7 @@ func TestKeyHasOneWriterAndIsNotLost(t *testing.T) {
 	if got, _ := q.pop(); got != key("a") {
 		t.Fatal("a change during the write was lost")
 	}
-	if q.done(key("a")); len(q.items)+len(q.lanes)+len(q.writing)+q.turns.Len()+q.byAge.Len() != 0 {
+	if q.done(key("a")); len(q.items)+len(q.lanes)+len(q.writing)+q.turns.Len()+q.byUrgency.Len() != 0 {
 		t.Error("the empty queue holds something")
 	}
 }

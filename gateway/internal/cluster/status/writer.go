@@ -9,6 +9,7 @@ package status
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -134,32 +135,43 @@ func (w *Writer) Lead(ctx context.Context) {
 	var (
 		due      time.Time
 		previous *cluster.View
+		edited   = map[cluster.Key]bool{}
 	)
 	for w.work.Wait(ctx, due) {
 		written, began := w.current(), time.Now()
 		if written == nil {
 			continue
 		}
-		due = w.pass(written, previous, began)
-		previous = written.View
+		noteEdits(edited, previous, written.View)
+		previous, due = written.View, w.pass(written, edited, began)
 		wake.Pause(ctx, max(minPause, 2*time.Since(began)))
 	}
 }
 
-func (w *Writer) pass(written *entries.Written, previous *cluster.View, now time.Time) (due time.Time) {
-	var edited []cluster.Key
-	for key, compiled := range written.View.Objects {
+// noteEdits keeps the objects that were edited during this term and whose
+// status has not been queued since, which may take several Views.
+func noteEdits(edited map[cluster.Key]bool, previous, view *cluster.View) {
+	if previous == nil || previous == view {
+		return
+	}
+	maps.DeleteFunc(edited, func(key cluster.Key, _ bool) bool { return view.Objects[key].UID == "" })
+	for key, compiled := range view.Objects {
+		if previous.Objects[key].Version != compiled.Version {
+			edited[key] = true
+		}
+	}
+}
+
+func (w *Writer) pass(written *entries.Written, edited map[cluster.Key]bool, now time.Time) (due time.Time) {
+	for key := range written.View.Objects {
 		c, next := w.evaluate(key, written, now)
 		if due = wake.Earliest(due, next); c == nil {
 			continue
 		}
-		w.Recheck(key)
-		if previous != nil && previous.Objects[key].Version != compiled.Version {
-			edited = append(edited, key)
+		if w.Recheck(key); edited[key] {
+			w.queue.promote(key)
+			delete(edited, key)
 		}
-	}
-	for _, key := range edited {
-		w.queue.promote(key)
 	}
 	return due
 }
