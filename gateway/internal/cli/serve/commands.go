@@ -5,6 +5,7 @@ package serve
 import (
 	"context"
 	"log/slog"
+	"os"
 	"os/signal"
 	"syscall"
 
@@ -46,6 +47,9 @@ standard OTEL_* variables configure traces and metrics.`,
 		}
 		// A log reader that goes away must not take the gateway with it.
 		signal.Ignore(syscall.SIGPIPE)
+		if os.Getenv("GOGC") == "" {
+			go paceCollector(cmd.Context())
+		}
 		opts.Stdout, opts.Stderr, opts.Logging = cmd.OutOrStdout(), cmd.ErrOrStderr(), routeLibraryLogs
 		return Run(cmd.Context(), opts)
 	}

@@ -42,6 +42,14 @@ func TestBadFlagsAreNamedBeforeAnythingStarts(t *testing.T) {
 	}
 }
 
+func TestOnlyALargeHeapGetsLessHeadroom(t *testing.T) {
+	for live, want := range map[uint64]int{0: 100, 16 << 20: 100, 40 << 20: 80, 1 << 30: 50} {
+		if got := gcPercent(live); got != want {
+			t.Errorf("%d live bytes: %d%%, want %d%%", live, got, want)
+		}
+	}
+}
+
 func TestGuardIsOnByDefaultOnlyForUshersOwnLabel(t *testing.T) {
 	const capsule = "capsule.clastix.io/tenant"
 	for _, c := range []struct {

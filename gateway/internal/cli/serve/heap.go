@@ -1,0 +1,34 @@
+package serve
+
+import (
+	"context"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/usher-gateway/usher/gateway/internal/cluster/wake"
+)
+
+const (
+	heapHeadroom = 32 << 20
+	heapInterval = 250 * time.Millisecond
+)
+
+// gcPercent is Go's default for a small heap. A large one is nearly all
+// configuration, which makes no garbage, so it need not be given as much again.
+func gcPercent(live uint64) int {
+	return int(min(max(100*heapHeadroom/max(live, 1), 50), 100)) //nolint:gosec // At most 100.
+}
+
+// paceCollector applies gcPercent to the process until ctx ends.
+func paceCollector(ctx context.Context) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	for current := 100; wake.Pause(ctx, heapInterval); {
+		metrics.Read(live)
+		// Setting it stops the world, so it moves in tens.
+		if percent := gcPercent(live[0].Value.Uint64()) / 10 * 10; percent != current {
+			debug.SetGCPercent(percent)
+			current = percent
+		}
+	}
+}
