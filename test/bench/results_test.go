@@ -89,6 +89,7 @@ func (s *series) throughput() spread {
 func (r *results) summarise() {
 	for _, t := range []target{
 		{Setup: usherOne, Against: floor, Work: "pod", Must: 0.70, Aim: 0.90},
+		{Setup: usherWide, Against: floor, Work: "pod", Must: 0.70, Aim: 0.90},
 		{Setup: usherOne, Against: nativeOne, Work: "pod", Must: 2, Aim: 3.5},
 		{Setup: usherOne, Against: celPolicy, Work: "pod", Must: 2, Aim: 3.5},
 		{Setup: usherTen, Against: nativeTen, Work: "pod", Must: 1.6, Aim: 2.5},
@@ -172,7 +173,7 @@ func (r *results) chart() string {
 	const left, span, top, pitch = 250.0, 400.0, 48, 30
 	var bars []*series
 	var most float64
-	for _, name := range []string{none, floor, usherOne, nativeOne, celPolicy, usherTen, nativeTen} {
+	for _, name := range []string{none, floor, usherWide, usherOne, nativeOne, celPolicy, usherTen, nativeTen} {
 		if s := r.find(name, "pod", busy); s != nil {
 			bars, most = append(bars, s), max(most, s.throughput().Max)
 		}

@@ -39,7 +39,7 @@ type growth struct {
 // with one that knows only the ten validators that match. That one reads a
 // second API server, so that both can take turns behind the first.
 func (w *world) scale(r *results) {
-	w.env.ApplyReady(w.b, validators())
+	w.env.ApplyReady(w.b, validators(team))
 	have := 1
 	for _, tenants := range []int{50, 500} {
 		w.resetPeak(w.gateway.PID())
@@ -50,7 +50,7 @@ func (w *world) scale(r *results) {
 	}
 
 	side, sideGateway := startUsher(w.b)
-	side.ApplyReady(w.b, validators())
+	side.ApplyReady(w.b, validators(team))
 	w.gateway.Terminate(w.b)
 	configuration := func() *registrationv1.ValidatingWebhookConfiguration {
 		return &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "usher"}}

@@ -27,6 +27,7 @@ const (
 	none       = "no admission"
 	floor      = "one empty webhook"
 	usherOne   = "Usher, one backend"
+	usherWide  = "Usher, one backend, cluster-wide"
 	usherTen   = "Usher, ten backends"
 	nativeOne  = "ten webhooks, one process"
 	nativeTen  = "ten webhooks, ten processes"
@@ -38,6 +39,7 @@ const (
 const (
 	policies = 10
 	team     = "shop"
+	platform = "platform"
 	podRule  = `{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}`
 )
 
@@ -82,6 +84,7 @@ func startUsher(b *testing.B) (*harness.Env, *harness.Gateway) {
 	gateway := env.StartGateway(b, "--listen", address, "--external-url", "https://"+address, "--shutdown-delay", "0s")
 	env.StartStock(b)
 	env.Team(b, team, func(spec *v1alpha1.TenantSpec) { spec.Limits.Concurrency = new(int32(policies * busy)) })
+	env.Team(b, platform, harness.ClusterWide)
 	return env, gateway
 }
 
@@ -140,9 +143,9 @@ func (w *world) setups() []setup {
 		nothing := func() map[string][]*harness.Process { return nil }
 		w.all = []setup{
 			{none, func() func() { return func() {} }, nothing},
-			w.native(floor, 1), w.usher(usherOne, 1), w.native(nativeOne, 1),
+			w.native(floor, 1), w.usher(usherOne, team, 1), w.usher(usherWide, platform, 1), w.native(nativeOne, 1),
 			{celPolicy, w.applied(admissionPolicies()), nothing},
-			w.usher(usherTen, policies), w.native(nativeTen, policies),
+			w.usher(usherTen, team, policies), w.native(nativeTen, policies),
 		}
 	}
 	return slices.Clone(w.all)
@@ -198,9 +201,9 @@ func admissionPolicies() string {
 	return strings.Join(documents, "\n---\n")
 }
 
-// validators are a team's ten, on the stock server or on the given backends.
+// validators are a tenant's ten, on the stock server or on the given backends.
 // They fail closed, so that no error can pass for speed.
-func validators(backends ...string) string {
+func validators(tenant string, backends ...string) string {
 	var documents []string
 	for i := range policies {
 		var backend string
@@ -209,17 +212,17 @@ func validators(backends ...string) string {
 		}
 		documents = append(documents, fmt.Sprintf(
 			"{apiVersion: usher.dev/v1alpha1, kind: Validator, metadata: {name: %s, namespace: %s-policy}, spec: {%scheck: images, params: {allowedRegistries: [%s]}, failurePolicy: Fail, timeout: 10s, match: {rules: [%s]}}}",
-			policyName(i), team, backend, strings.Join(registries(i), ", "), podRule))
+			policyName(i), tenant, backend, strings.Join(registries(i), ", "), podRule))
 	}
 	return strings.Join(documents, "\n---\n")
 }
 
-func (w *world) usher(name string, count int) setup {
+func (w *world) usher(name, tenant string, count int) setup {
 	plugins := []*harness.Process{w.env.Stock}
 	var backends []string
 	if count > 1 {
 		plugins = nil
-		dir := w.env.PluginTLSDir(w.b, team+"-policy")
+		dir := w.env.PluginTLSDir(w.b, tenant+"-policy")
 		for range count {
 			address := harness.FreeAddress(w.b)
 			p := harness.StartProcess(w.b, "plugin", nil, harness.Binary(w.b, "usher-plugins"), "serve", "--listen", address, "--tls-dir", dir)
@@ -227,7 +230,7 @@ func (w *world) usher(name string, count int) setup {
 			plugins, backends = append(plugins, p), append(backends, address)
 		}
 	}
-	manifests := validators(backends...)
+	manifests := validators(tenant, backends...)
 	install := func() func() {
 		w.env.ApplyReady(w.b, manifests)
 		return func() {
