@@ -5,6 +5,7 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -20,7 +21,7 @@ const (
 // an error never quotes the objects.
 func Decode(body []byte) (*Review, error) {
 	var envelope admissionv1.AdmissionReview
-	if err := json.Unmarshal(body, &envelope); err != nil {
+	if err := json.Unmarshal(body, &envelope); err != nil && !decodeInParts(body, &envelope) {
 		return nil, fmt.Errorf("the body is not an AdmissionReview in JSON: %w", err)
 	}
 	if envelope.APIVersion != APIVersion || envelope.Kind != Kind {
@@ -30,6 +31,40 @@ func Decode(body []byte) (*Review, error) {
 		return nil, fmt.Errorf("the AdmissionReview is incomplete: %w", err)
 	}
 	return New(*envelope.Request), nil
+}
+
+// decodeInParts reads the objects apart from the envelope. The API server takes
+// an object at JSON's limit of 10,000 levels, and the envelope adds two, so
+// such an object would otherwise get past every fail-open validator.
+func decodeInParts(body []byte, envelope *admissionv1.AdmissionReview) bool {
+	decoder := stdjson.NewDecoder(bytes.NewReader(body))
+	request := map[string]stdjson.RawMessage{}
+	outer := map[string]any{}
+	whole := eachKey(decoder, func(key string) bool {
+		var value stdjson.RawMessage
+		if key != "request" {
+			outer[key] = &value
+			return decoder.Decode(&value) == nil
+		}
+		outer[key] = request
+		return eachKey(decoder, func(key string) bool {
+			var value stdjson.RawMessage
+			err := decoder.Decode(&value)
+			request[key] = value
+			return err == nil
+		})
+	})
+	if _, err := decoder.Token(); !whole || !errors.Is(err, io.EOF) {
+		return false
+	}
+	object, old := request["object"], request["oldObject"]
+	delete(request, "object")
+	delete(request, "oldObject")
+	rest, err := stdjson.Marshal(outer)
+	if err != nil || json.Unmarshal(rest, envelope) != nil || envelope.Request == nil {
+		return false
+	}
+	return errors.Join(envelope.Request.Object.UnmarshalJSON(object), envelope.Request.OldObject.UnmarshalJSON(old)) == nil
 }
 
 func check(r *admissionv1.AdmissionRequest) error {
@@ -86,16 +121,17 @@ func Head(prefix []byte) *Review {
 }
 
 // eachKey calls visit, which must consume the value, for each key of the object
-// that comes next, until visit says to stop or the input ends.
-func eachKey(decoder *stdjson.Decoder, visit func(key string) bool) {
+// that comes next, until visit says to stop. It returns whether it reached the
+// object's end.
+func eachKey(decoder *stdjson.Decoder, visit func(key string) bool) bool {
 	if token, err := decoder.Token(); err != nil || token != stdjson.Delim('{') {
-		return
+		return false
 	}
 	for {
 		token, _ := decoder.Token()
 		key, ok := token.(string)
 		if !ok || !visit(key) {
-			return
+			return token == stdjson.Delim('}')
 		}
 	}
 }

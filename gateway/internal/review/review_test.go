@@ -46,6 +46,16 @@ func TestDecodeKeepsNothingOfItsInput(t *testing.T) {
 	}
 }
 
+func TestAnObjectMayNestAsDeeplyAsTheAPIServerPermits(t *testing.T) {
+	for levels, ok := range map[int]bool{10_000: true, 10_001: false} {
+		nested := strings.Repeat("[", levels-2) + strings.Repeat("]", levels-2)
+		r, err := review.Decode([]byte(strings.Replace(valid, `"hunter2"`, nested, 1)))
+		if (err == nil) != ok || ok && (r.DisplayName() != "web-" || r.Namespace != "shop" || r.OldObject.Raw != nil) {
+			t.Errorf("%d levels: %v", levels, err)
+		}
+	}
+}
+
 func TestHeadReadsWhatComesBeforeTheObject(t *testing.T) {
 	r := review.Head([]byte(valid[:strings.Index(valid, "hunter2")]))
 	if r.UID != "u" || r.Namespace != "shop" || r.Operation != "CREATE" || r.Resource.Resource != "pods" || r.UserInfo.Username != "dev" || r.Object.Raw != nil {
