@@ -45,7 +45,7 @@ func liveKnock(t *testing.T, env *liveEnv, s *v1alpha1.Session, secret string) (
 	dialer := websocket.Dialer{TLSClientConfig: env.EdgeTLS(t)}
 	conn, resp, err := dialer.DialContext(t.Context(), "wss://"+env.Gateways[0].Address+tunnelv1.Path,
 		http.Header{tunnelv1.SessionHeader: {s.Namespace + "/" + s.Name}, tunnelv1.SecretHeader: {secret}})
-	if resp == nil {
+	if err != nil && !errors.Is(err, websocket.ErrBadHandshake) {
 		t.Fatal(err)
 	}
 	_ = resp.Body.Close()

@@ -39,10 +39,10 @@ func (f *figures) add(v view, report *engine.Report) {
 		if o.Called {
 			tally.Latency[tunnelv1.Bucket(o.Duration)]++
 		}
-		if o.Result.Verdict == verdict.Deny {
+		if o.Verdict == verdict.Deny {
 			tally.Denials++
 		}
-		if failure := o.Result.Failure; failure != nil {
+		if failure := o.Failure; failure != nil {
 			tally.Errors++
 			tally.LastError = camel(string(failure.Kind))
 		}

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -125,7 +126,7 @@ func (f *fixture) dial(t testing.TB, s *v1alpha1.Session) (*Link, int) {
 	socket, resp, err := (&websocket.Dialer{}).Dial(f.url, http.Header{
 		tunnelv1.SessionHeader: {s.Namespace + "/" + s.Name}, tunnelv1.SecretHeader: {s.Name},
 	})
-	if resp == nil {
+	if err != nil && !errors.Is(err, websocket.ErrBadHandshake) {
 		t.Fatal(err)
 	}
 	_ = resp.Body.Close()
