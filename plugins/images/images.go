@@ -1,11 +1,14 @@
 // Package images restricts where container images come from and how they are
-// pinned. It imports the SDK and distribution/reference.
+// pinned. It imports the SDK, distribution/reference and a JSON decoder.
 package images
 
 import (
 	"context"
 	"fmt"
 	"slices"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/usher-gateway/usher/plugins/internal/fieldpath"
 	"github.com/usher-gateway/usher/plugins/internal/object"
@@ -40,6 +43,12 @@ type container struct {
 
 type pod struct {
 	Spec podSpec `json:"spec"`
+}
+
+// UnmarshalJSON passes over the Pod once, and like the SDK's decoder is case-sensitive.
+func (p *pod) UnmarshalJSON(data []byte) error {
+	type plain pod
+	return jsonv2.Unmarshal(data, (*plain)(p), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 func (c checker) check(_ context.Context, r sdk.Request[sdk.Undecoded], p params) (sdk.Result, error) {

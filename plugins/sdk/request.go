@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -104,9 +105,7 @@ func decode[T any](b *batch, old bool) (*T, error) {
 		// What the other calls find if a custom decoder panics.
 		d.err = errUndecodable
 		value := new(T)
-		// Case-sensitive as the API server is, or "Image" could mask "image".
-		err := kjson.UnmarshalCaseSensitivePreserveInts(data, value)
-		switch {
+		switch err := unmarshal(data, value); {
 		case err == nil:
 			d.value, d.err = value, nil
 		case !object.IsSecret(b.review): // A decoder's error can quote its input.
@@ -122,4 +121,13 @@ var errUndecodable = errors.New("cannot read the object as the type that the che
 func isNull(data []byte) bool {
 	data = bytes.TrimSpace(data)
 	return len(data) == 0 || string(data) == "null"
+}
+
+func unmarshal(data []byte, into any) error {
+	// The decoder would only pass over the data twice, and then do this.
+	if own, ok := into.(json.Unmarshaler); ok {
+		return own.UnmarshalJSON(data)
+	}
+	// Case-sensitive as the API server is, or "Image" could mask "image".
+	return kjson.UnmarshalCaseSensitivePreserveInts(data, into)
 }

@@ -78,10 +78,23 @@ func (run *run) performAll(ctx context.Context, calls []*call) {
 	}
 	var others sync.WaitGroup
 	for _, c := range calls[1:] {
-		others.Go(func() { run.perform(ctx, c) })
+		others.Go(func() {
+			growStack(0)
+			run.perform(ctx, c)
+		})
 	}
 	run.perform(ctx, calls[0])
 	others.Wait()
+}
+
+// growStack takes the stack that an RPC needs while there is nothing on it to
+// copy. Growing it step by step inside gRPC costs a tenth of a wide fan-out.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [12 << 10]byte
+	frame[i]++
+	return frame[len(frame)-1-i]
 }
 
 func (c *call) validate(ctx context.Context, caller Caller) error {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 )
@@ -21,7 +23,7 @@ const (
 // an error never quotes the objects.
 func Decode(body []byte) (*Review, error) {
 	var envelope admissionv1.AdmissionReview
-	if err := json.Unmarshal(body, &envelope); err != nil && !decodeInParts(body, &envelope) {
+	if err := unmarshal(body, &envelope); err != nil {
 		return nil, fmt.Errorf("the body is not an AdmissionReview in JSON: %w", err)
 	}
 	if envelope.APIVersion != APIVersion || envelope.Kind != Kind {
@@ -31,6 +33,19 @@ func Decode(body []byte) (*Review, error) {
 		return nil, fmt.Errorf("the AdmissionReview is incomplete: %w", err)
 	}
 	return New(*envelope.Request), nil
+}
+
+// unmarshal tries the decoder that passes over the objects only once. Its
+// errors can quote them, so Kubernetes' own decoder has the last word.
+func unmarshal(body []byte, envelope *admissionv1.AdmissionReview) error {
+	if jsonv2.Unmarshal(body, envelope, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) == nil {
+		return nil
+	}
+	*envelope = admissionv1.AdmissionReview{}
+	if err := json.Unmarshal(body, envelope); err != nil && !decodeInParts(body, envelope) {
+		return err
+	}
+	return nil
 }
 
 // decodeInParts reads the objects apart from the envelope. The API server takes

@@ -2,8 +2,12 @@ package review_test
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/usher-gateway/usher/gateway/internal/review"
 )
@@ -43,6 +47,19 @@ func TestDecodeKeepsNothingOfItsInput(t *testing.T) {
 	clear(body)
 	if r.DisplayName() != "web-" || r.OldObject.Raw != nil || !r.Namespaced() {
 		t.Errorf("review = %+v", r)
+	}
+}
+
+func TestDecodeReadsEveryFieldAsKubernetesDoes(t *testing.T) {
+	body := []byte(strings.Replace(valid, `"userInfo":{`, `"requestKind":{"group":"g","version":"v2","kind":"K"},"requestResource":{"resource":"r"},
+		"subResource":"s","requestSubResource":"s","name":"\u003cn\u00e9","Name":"other","dryRun":true,"options":{"kind":"CreateOptions"},"future":[1],
+		"userInfo":{"uid":"1","groups":["a","b"],"extra":{"k":["v"]},`, 1))
+	var want admissionv1.AdmissionReview
+	if err := kjson.Unmarshal(body, &want); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := review.Decode(body); err != nil || !reflect.DeepEqual(got.AdmissionRequest, *want.Request) {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want.Request)
 	}
 }
 
