@@ -9,6 +9,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -150,6 +151,8 @@ func (s clusterSuite) uninstalling(t *testing.T) {
 	for _, object := range clusterWritten() {
 		clusterMust(t, s.Client.Delete(t.Context(), object))
 	}
+	team := s.Team(t, "unrouted")
+	team.Apply(t, team.Manifest("Validator", "no", clusterSpec(harness.NewPlugin(t), "deny")))
 	leader, _ := s.roles(t)
 	harness.Eventually(t, func() error { return harness.Lacks(leader.Log(t), "an uninstall has begun") })
 	s.renewals(t, 2)
@@ -158,6 +161,10 @@ func (s clusterSuite) uninstalling(t *testing.T) {
 			t.Error(errors.Join(fmt.Errorf("the %T is back", object), err))
 		}
 	}
+	if conditions := s.status(t, team, "no").Conditions; meta.IsStatusConditionTrue(conditions, "Programmed") {
+		t.Errorf("with no entry the conditions are %v", conditions)
+	}
 	signal("usher.dev/uninstalling-")
 	s.waitWritten(t)
+	team.WaitCondition(t, "Validator", team.PolicyNamespace, "no", "Programmed=True")
 }

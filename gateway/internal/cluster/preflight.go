@@ -161,13 +161,13 @@ func (c *Client) checkRights(ctx context.Context, user string, rights []authoriz
 }
 
 func describeRight(r authorizationv1.ResourceAttributes) string {
-	text := r.Verb + " " + r.Resource
+	words := []string{r.Verb, " ", r.Resource}
 	for _, part := range [][2]string{{".", r.Group}, {"/", r.Subresource}, {" named ", r.Name}, {" in ", r.Namespace}} {
 		if part[1] != "" {
-			text += part[0] + part[1]
+			words = append(words, part[:]...)
 		}
 	}
-	return text
+	return strings.Join(words, "")
 }
 
 func (c *Client) ensureNamespace(ctx context.Context, name string) error {

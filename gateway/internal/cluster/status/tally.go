@@ -80,7 +80,7 @@ func (t *Tally) Observe(_ context.Context, report *engine.Report) {
 	counters := t.all()
 	for i := range report.Outcomes {
 		outcome := &report.Outcomes[i]
-		c, failure := counters[validatorName{outcome.Tenant, outcome.Name}], outcome.Result.Failure
+		c, failure := counters[validatorName{outcome.Tenant, outcome.Name}], outcome.Failure
 		// An exemption, or a caller that went away, says nothing about the validator.
 		if c == nil || outcome.Exemption != "" || (failure != nil && failure.Kind == verdict.Cancelled) {
 			continue
@@ -88,7 +88,7 @@ func (t *Tally) Observe(_ context.Context, report *engine.Report) {
 		if failure != nil && report.Review.IsSecret() {
 			failure = &verdict.Failure{Kind: failure.Kind, Message: "the text is withheld, because the request was for a Secret"}
 		}
-		c.add(failure, outcome.Result.Verdict == verdict.Deny, report.Start.Add(report.Duration))
+		c.add(failure, outcome.Verdict == verdict.Deny, report.Start.Add(report.Duration))
 	}
 }
 
