@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// ManagedByLabel, with the value ManagedBy, marks the Secrets that the gateway wrote.
+	// ManagedByLabel has the value ManagedBy on the Secrets that the gateway wrote.
 	ManagedByLabel = "app.kubernetes.io/managed-by"
 	// ManagedBy is also the gateway's field manager.
 	ManagedBy = "usher"

@@ -102,11 +102,11 @@ func expandRule(rule rbacv1.PolicyRule, namespace string) (rights []authorizatio
 }
 
 func describeRight(a authorizationv1.ResourceAttributes) string {
-	text := a.Verb + " " + a.Resource
+	text := []string{a.Verb, " ", a.Resource}
 	for _, part := range [][2]string{{".", a.Group}, {"/", a.Subresource}, {" ", a.Name}, {" in ", a.Namespace}} {
 		if part[1] != "" {
-			text += part[0] + part[1]
+			text = append(text, part[0], part[1])
 		}
 	}
-	return text
+	return strings.Join(text, "")
 }
