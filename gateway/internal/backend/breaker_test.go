@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
@@ -113,4 +115,12 @@ func TestAPluginThatIsNotServingIsUnavailableButStillCalled(t *testing.T) {
 		t.Error(a.Message)
 	}
 	wantPass(t, pool, v)
+}
+
+func TestAProbeThatTimesOutAlwaysReadsTheSame(t *testing.T) {
+	for _, text := range []string{"context deadline exceeded", "stream terminated by RST_STREAM with error code: CANCEL"} {
+		if got := cause(status.Error(codes.DeadlineExceeded, text)); got != "no answer" {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
 }

@@ -99,6 +99,10 @@ func unreachedFault(err error) *fault {
 // rewrite a status at every probe. It matches text because gRPC flattens the
 // errors of its dialer and of TLS into the message of a status.
 func cause(err error) string {
+	if status.Code(err) == codes.DeadlineExceeded {
+		// Its text depends on which end saw the deadline first.
+		return "no answer"
+	}
 	text := status.Convert(err).Message()
 	for _, known := range []struct{ text, cause string }{
 		{"connection refused", "connection refused"},
