@@ -24,6 +24,7 @@ func objects[T any](store toolscache.Indexer) []*T {
 
 func (s *Source) compile() *View {
 	var candidates, awaited []*policy.Validator
+	served := s.served.catalogue()
 	config := policy.Config{
 		Settings:     s.settings,
 		Now:          time.Now(),
@@ -32,7 +33,8 @@ func (s *Source) compile() *View {
 		Mutators:     objects[v1alpha1.Mutator](s.stores.mutators),
 		Exemptions:   objects[v1alpha1.Exemption](s.stores.exemptions),
 		BreakGlasses: objects[v1alpha1.BreakGlass](s.stores.breakGlasses),
-		Served:       s.served.catalogue().versions,
+		Served:       served.versions,
+		Convertible:  served.convertible(),
 		Params: func(v *policy.Validator) policy.ParamCheck {
 			candidates = append(candidates, v)
 			return s.paramCheck(v)

@@ -35,6 +35,18 @@ func (c catalogue) versions(group, resource string) []string {
 	return c[schema.GroupResource{Group: group, Resource: resource}]
 }
 
+// convertible lists the resources that have several versions.
+func (c catalogue) convertible() []schema.GroupResource {
+	var all []schema.GroupResource
+	for key := range c {
+		if len(c.versions(key.Group, key.Resource)) > 1 && !strings.Contains(key.Resource, "/") {
+			all = append(all, key)
+		}
+	}
+	slices.SortFunc(all, func(a, b schema.GroupResource) int { return strings.Compare(a.String(), b.String()) })
+	return all
+}
+
 // readCatalogue takes from before what an aggregated API that is down would have said.
 func readCatalogue(ctx context.Context, client discovery.DiscoveryInterface, before catalogue) (catalogue, error) {
 	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)

@@ -52,7 +52,7 @@ func (c *Client) Load(ctx context.Context) (*Loaded, error) {
 		// Without it the entries are less exact about versions, which is no
 		// reason for a break-glass to fail.
 		served, _ := readCatalogue(ctx, c.Discovery(), nil)
-		config.Served = served.versions
+		config.Served, config.Convertible = served.versions, served.convertible()
 		return nil
 	})
 	if err := lists.Wait(); err != nil {

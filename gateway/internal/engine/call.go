@@ -21,9 +21,21 @@ type call struct {
 	outcomes []verdict.Outcome
 	// patched is the object as a mutator left it, if it changed.
 	patched []byte
+	// release gives back the call's room, once it has some.
+	release func()
 }
 
-func (c *call) audits() bool { return c.outcomes[0].Mode == v1alpha1.ModeAudit }
+// reserve finds room for the call, unless it already has some.
+func (run *run) reserve(ctx context.Context, c *call) (err error) {
+	switch o, limiter := &c.outcomes[0], run.engine.options.Limiter; {
+	case c.release != nil || limiter == nil:
+	case o.Mode == v1alpha1.ModeEnforce && o.BreakGlass == "":
+		c.release, err = limiter.Acquire(ctx, c.validators[0].Tenant, run.Owner, c.review.Size())
+	default:
+		c.release, err = run.engine.advice.acquire(c.validators[0].Tenant, run.Owner, c.review.Size())
+	}
+	return err
+}
 
 func (c *call) fail(failure *verdict.Failure) {
 	result := verdict.Result{Failure: failure}.Bound()
@@ -45,7 +57,9 @@ func (run *run) perform(ctx context.Context, c *call) {
 		if recover() != nil {
 			c.fail(verdict.Failuref(verdict.BadReply, "the gateway failed while it handled this call; please report it"))
 		}
-		cancel()
+		if cancel(); c.release != nil {
+			c.release()
+		}
 		elapsed := time.Since(start)
 		for i := range c.outcomes {
 			c.outcomes[i].Duration = elapsed
@@ -57,15 +71,9 @@ func (run *run) perform(ctx context.Context, c *call) {
 		c.fail(failureOf(ctx, err, verdict.Timeout, start))
 		return
 	}
-	// Calls in mode Audit have a bound of their own. In the bulkhead they could
-	// crowd out an enforcing validator, and so block a request.
-	if options.Limiter != nil && !c.audits() {
-		release, err := options.Limiter.Acquire(ctx, first.Tenant, run.Owner, c.review.Size())
-		if err != nil {
-			c.fail(failureOf(ctx, err, verdict.Overloaded, start))
-			return
-		}
-		defer release()
+	if err := run.reserve(ctx, c); err != nil {
+		c.fail(failureOf(ctx, err, verdict.Overloaded, start))
+		return
 	}
 	for i := range c.outcomes {
 		c.outcomes[i].Called = true

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -28,7 +29,7 @@ type Caller interface {
 	Mutate(ctx context.Context, r *review.Review, mutator *policy.Validator) (verdict.Result, error)
 }
 
-// Limiter bounds a tenant's calls in flight.
+// Limiter bounds a tenant's enforcing calls in flight.
 type Limiter interface {
 	// Acquire admits one call that holds so many bytes. Owner is the team in
 	// whose namespace the request is, or empty.
@@ -51,7 +52,9 @@ type Options struct {
 // Engine runs reviews. It is safe for concurrent use.
 type Engine struct {
 	options Options
-	audits  auditQueue
+	advice  advice
+	// audits counts the reviews whose calls in mode Audit still run.
+	audits sync.WaitGroup
 }
 
 // New returns an Engine.
@@ -69,7 +72,7 @@ func New(options Options) *Engine {
 }
 
 // Close waits for the calls in mode Audit that are still running.
-func (e *Engine) Close() { e.audits.wait() }
+func (e *Engine) Close() { e.audits.Wait() }
 
 // Review decides one review. Each call's timeout is cut to ctx's deadline.
 func (e *Engine) Review(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review) *Report {
@@ -134,34 +137,4 @@ func (run *run) end(ctx context.Context) *Report {
 		run.audit(context.WithoutCancel(ctx))
 	}
 	return &run.Report
-}
-
-// skip records a validator that did not fire. An exempt one has an outcome
-// too, since the audit log must show it.
-func (run *run) skip(skip *policy.Skip) {
-	run.Skips = append(run.Skips, *skip)
-	if e, v := skip.Exemption, skip.Validator; e != nil {
-		o := outcomeOf(&policy.Step{Validator: v, Mode: v.Mode, FailurePolicy: v.FailurePolicy})
-		o.Verdict, o.Exemption, o.ExemptionReason = verdict.NotApplicable, e.Name, e.Spec.Reason
-		run.Outcomes = append(run.Outcomes, o)
-	}
-}
-
-// settled records a step that failed in matching, and says whether it did.
-func (run *run) settled(step *policy.Step) bool {
-	if step.Failure != nil {
-		o := outcomeOf(step)
-		o.Result = verdict.Result{Failure: step.Failure}.Bound()
-		run.Outcomes = append(run.Outcomes, o)
-	}
-	return step.Failure != nil
-}
-
-func outcomeOf(step *policy.Step) verdict.Outcome {
-	v := step.Validator
-	o := verdict.Outcome{Tenant: v.Tenant.Name, Name: v.Name, Contact: v.Tenant.Contact, Mode: step.Mode, FailurePolicy: step.FailurePolicy}
-	if step.BreakGlass != nil {
-		o.BreakGlass = step.BreakGlass.Name
-	}
-	return o
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
@@ -18,30 +19,36 @@ func (run *run) mutate(ctx context.Context, s *policy.Snapshot) {
 	teamCtx, cancel := teamContext(ctx, m.Candidates)
 	defer cancel()
 
+	// A patch that is only reported holds nothing up, so those calls run beside
+	// the chain and cannot use its time.
+	var beside []*call
+	var running sync.WaitGroup
 	for _, v := range m.Candidates {
-		step, skip := m.Consider(ctx, v, current)
-		if skip != nil {
-			run.skip(skip)
-			continue
-		}
-		if run.settled(&step) {
+		ctx := contextOf(ctx, teamCtx, v)
+		step, wanted := run.consider(ctx, m, v, current)
+		if !wanted {
 			continue
 		}
 		c := &call{review: current, validators: []*policy.Validator{v}, outcomes: []verdict.Outcome{outcomeOf(&step)}}
-		if c.audits() && !run.engine.options.WaitForAudit {
-			run.deferred = append(run.deferred, c)
-			continue
-		}
-		if v.Tenant.Cluster {
+		switch {
+		case step.Mode == v1alpha1.ModeEnforce:
 			run.perform(ctx, c)
-		} else {
-			run.perform(teamCtx, c)
+			run.waited += c.outcomes[0].Duration
+			if run.Outcomes = append(run.Outcomes, c.outcomes[0]); c.patched != nil {
+				current = current.WithObject(c.patched)
+			}
+		case step.Mode == v1alpha1.ModeAudit && !run.engine.options.WaitForAudit:
+			run.deferred = append(run.deferred, c)
+		default:
+			beside = append(beside, c)
+			running.Go(func() { run.perform(ctx, c) })
 		}
-		run.waited += c.outcomes[0].Duration
+	}
+	start := time.Now()
+	running.Wait()
+	run.waited += time.Since(start)
+	for _, c := range beside {
 		run.Outcomes = append(run.Outcomes, c.outcomes[0])
-		if c.patched != nil && step.Mode == v1alpha1.ModeEnforce {
-			current = current.WithObject(c.patched)
-		}
 	}
 	if current == run.Review {
 		return

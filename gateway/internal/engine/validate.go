@@ -19,13 +19,10 @@ const maxBatch = 64
 
 // validate calls every validator that wants the review, all at once.
 func (run *run) validate(ctx context.Context, s *policy.Snapshot) {
-	plan := s.Plan(ctx, policy.Validating, run.Review, run.engine.options.Now())
+	m := s.Matcher(policy.Validating, run.Review, run.engine.options.Now())
 	// The calls write straight into Outcomes, so it must never move.
-	run.Outcomes = make([]verdict.Outcome, 0, len(plan.Steps)+len(plan.Skips))
-	for i := range plan.Skips {
-		run.skip(&plan.Skips[i])
-	}
-	steps := slices.DeleteFunc(plan.Steps, func(step policy.Step) bool { return run.settled(&step) })
+	run.Outcomes = make([]verdict.Outcome, 0, len(m.Candidates))
+	steps := run.match(ctx, m)
 
 	var calls []*call
 	validators := make([]*policy.Validator, 0, len(steps))

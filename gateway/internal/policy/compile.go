@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
@@ -30,6 +31,8 @@ type Config struct {
 	// Served returns the versions in which the API server serves a resource, or
 	// none if it is not known. It may be nil, and is called by Entries too.
 	Served func(group, resource string) []string
+	// Convertible lists the resources that are served in several versions, sorted.
+	Convertible []schema.GroupResource
 }
 
 // ParamState is what a backend said of some parameters.
@@ -79,7 +82,7 @@ func (c *Compiler) Compile(config Config) *Snapshot {
 	s := &Snapshot{
 		Settings:   config.Settings,
 		now:        config.Now,
-		served:     config.Served,
+		discovery:  discovery{config.Served, config.Convertible},
 		protected:  config.Settings.ProtectedNamespaces(),
 		byID:       make(map[string]*Validator, len(config.Validators)+len(config.Mutators)),
 		byName:     make(map[string]*Tenant, len(config.Tenants)),

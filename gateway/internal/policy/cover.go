@@ -100,16 +100,22 @@ func (c cover) selectable() cover {
 	return kept
 }
 
-// within returns a team's cover, or a wildcard that includes it if it would
-// take more than about weight bytes to write.
-func (c cover) within(weight int) cover {
+// weight is about how many bytes the cover can take in an entry. A resource that
+// is set apart for conversion is written once for each subresource that a
+// wildcard names.
+func (c cover) weight() int {
 	const perClaim = 16
+	size, subs := 0, map[string]bool{}
 	for _, cl := range c {
-		weight -= len(cl.group) + len(cl.resource) + len(cl.sub) + len(cl.versions) + perClaim
+		if size += len(cl.group) + len(cl.resource) + len(cl.sub) + len(cl.versions) + perClaim; cl.wild() {
+			subs[cl.sub] = true
+		}
 	}
-	if weight >= 0 {
-		return c
-	}
+	return size * max(1, len(subs))
+}
+
+// widened returns a few wildcards that include a team's cover.
+func (c cover) widened() cover {
 	wide := make(cover, len(c))
 	for i, cl := range c {
 		k := key{wildcard, wildcard, wildcard}

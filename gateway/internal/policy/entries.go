@@ -23,6 +23,8 @@ const (
 	// expression, and maxEntriesBytes all entries inside the size of an object.
 	maxTeamWeight   = 24 << 10
 	maxEntriesBytes = 1 << 20
+	// maxExpressionBytes is under the 100,000 characters that CEL parses.
+	maxExpressionBytes = 90_000
 	// entryOverhead allows for the client configuration, with two CAs in it.
 	entryOverhead = 1800
 
@@ -80,8 +82,8 @@ func (s *Snapshot) Entries(phase Phase) []Entry {
 	// When the entries do not fit, the largest rule sets give way to wildcards
 	// first. That widens only what their own tenants send to the gateway.
 	for weight := maxTeamWeight; ; weight = weight * 3 / 4 {
-		entries := s.partition(phase, platform, groupTeams(teams, weight), weight)
-		if weight == 0 || sizeOf(entries) <= maxEntriesBytes {
+		entries := s.partition(phase, platform, s.groupTeams(teams, weight), weight)
+		if weight == 0 || fit(entries) {
 			return entries
 		}
 	}
@@ -121,14 +123,14 @@ func (s *Snapshot) demandOf(t *Tenant, phase Phase) demand {
 }
 
 // groupTeams puts teams with equal rules together. If that leaves too many
-// groups, it asks only for equal Fail rules: what is blocked in an outage stays
-// exact, and some requests make a call that no validator wants.
-func groupTeams(teams []group, weight int) map[string]group {
+// groups, it asks only for equal Fail rules and conversions: what is blocked in
+// an outage stays exact, and some requests make a call that no validator wants.
+func (s *Snapshot) groupTeams(teams []group, weight int) map[string]group {
 	by := func(identity func(demand) string) map[string]group {
 		groups := map[string]group{}
 		for _, team := range teams {
-			team.fail, team.ignore = team.fail.within(weight), team.ignore.within(weight)
-			name := digest([]byte(identity(team.demand)))[:10]
+			team.demand = team.within(weight)
+			name := digest([]byte(team.fail.String() + "|" + identity(team.demand)))[:10]
 			g := groups[name]
 			g.fail, g.ignore, g.time = team.fail, append(g.ignore, team.ignore...), max(g.time, team.time)
 			g.values = append(g.values, team.values...)
@@ -136,15 +138,28 @@ func groupTeams(teams []group, weight int) map[string]group {
 		}
 		return groups
 	}
-	groups := by(func(d demand) string { return d.fail.String() + "|" + d.ignore.String() })
+	groups := by(func(d demand) string { return d.ignore.String() })
 	if len(groups) > maxGroups {
-		groups = by(func(d demand) string { return d.fail.String() })
+		groups = by(func(d demand) string { return s.discovery.conversions(slices.Concat(d.fail, d.ignore)) })
 	}
 	for name, g := range groups {
-		g.ignore = g.ignore.normal().within(weight)
+		g.ignore = g.ignore.normal()
+		g.demand = g.within(weight)
 		groups[name] = g
 	}
 	return groups
+}
+
+// within returns a team's demand, with wildcards in place of rules that would
+// weigh too much. The Fail rules give way only to their own weight.
+func (d demand) within(weight int) demand {
+	if d.fail.weight() > weight {
+		d.fail = d.fail.widened()
+	}
+	if slices.Concat(d.fail, d.ignore).weight() > 2*weight {
+		d.ignore = d.ignore.widened()
+	}
+	return d
 }
 
 func (s *Snapshot) partition(phase Phase, platform demand, groups map[string]group, weight int) []Entry {
@@ -179,7 +194,7 @@ func (s *Snapshot) partition(phase Phase, platform demand, groups map[string]gro
 		}
 	}
 	if len(relaxed) > 0 {
-		d := with(demand{ignore: slices.Concat(anyTeam.fail, anyTeam.ignore).normal().within(weight), time: anyTeam.time})
+		d := with(demand{ignore: slices.Concat(anyTeam.fail, anyTeam.ignore).normal(), time: anyTeam.time}.within(weight))
 		d.fail, d.ignore = nil, slices.Concat(d.fail, d.ignore)
 		entries = append(entries, s.entriesOf(phase, "break-glass", d, requirement(corev1.LabelMetadataName, metav1.LabelSelectorOpIn, relaxed))...)
 	}
@@ -193,7 +208,7 @@ func (s *Snapshot) partition(phase Phase, platform demand, groups map[string]gro
 // entriesOf writes one group as layers. Each layer's entry takes what the layer
 // wants and no earlier one does, so Fail comes first.
 func (s *Snapshot) entriesOf(phase Phase, name string, d demand, selector ...metav1.LabelSelectorRequirement) []Entry {
-	versions := chooseVersions(slices.Concat(d.fail, d.ignore), s.served)
+	versions := chooseVersions(slices.Concat(d.fail, d.ignore), s.discovery)
 	fail, ignore := versions.apply(d.fail), versions.apply(d.ignore)
 	var entries []Entry
 	var earlier cover
@@ -217,7 +232,7 @@ func (s *Snapshot) entriesOf(phase Phase, name string, d demand, selector ...met
 			NamespaceSelector: &metav1.LabelSelector{MatchExpressions: selector},
 			Rules:             own.rules(),
 			MatchConditions:   s.conditionsFor(own, earlier),
-			TimeoutSeconds:    int32(min((cmp.Or(d.time, defaultTimeout)+timeoutSlack+time.Second-1)/time.Second, maxEntrySeconds)),
+			TimeoutSeconds:    int32(min((cmp.Or(d.time, defaultTimeout)+timeoutSlack+time.Second-1)/time.Second, maxEntrySeconds)), //nolint:gosec // At most 30.
 			Path:              phase.Path(layer.failurePolicy),
 		})
 		earlier = append(earlier, own...)
@@ -225,8 +240,11 @@ func (s *Snapshot) entriesOf(phase Phase, name string, d demand, selector ...met
 	return entries
 }
 
-func sizeOf(entries []Entry) int {
+// fit says whether the API server can store and compile the entries.
+func fit(entries []Entry) bool {
+	long := func(c admissionregistrationv1.MatchCondition) bool { return len(c.Expression) > maxExpressionBytes }
 	// API types always encode.
 	data, _ := json.Marshal(entries)
-	return len(data) + len(entries)*entryOverhead
+	return len(data)+len(entries)*entryOverhead <= maxEntriesBytes &&
+		!slices.ContainsFunc(entries, func(e Entry) bool { return slices.ContainsFunc(e.MatchConditions, long) })
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
 )
@@ -41,6 +43,50 @@ func TestATeamCannotDefeatThePlatformsConversion(t *testing.T) {
 				t.Errorf("calls = %v, want one in v2", calls)
 			}
 		})
+	}
+}
+
+func withWidgets(t *testing.T) *policytest.Builder {
+	b := policytest.New(t)
+	b.Convertible = []schema.GroupResource{{Group: "example.com", Resource: "widgets"}}
+	b.Tenant("a", "")
+	return b
+}
+
+func TestConversionsSurviveOtherTenantsWildcards(t *testing.T) {
+	wide := withWidgets(t)
+	wide.Tenant("platform", "scope: {cluster: true}")
+	wide.Validator("platform/all", rule("example.com", "v2", `"*"`, "CREATE"))
+	wide.Validator("a/all", rule("example.com", "*", `"*"`, "CREATE"))
+
+	merged := withWidgets(t)
+	merged.Validator("a/widgets", rule("example.com", "v2", "widgets", "CREATE"))
+	for i := range 20 {
+		merged.Tenant(fmt.Sprint("t", i), "")
+		merged.Validator(fmt.Sprintf("t%d/v", i), rule("example.com", "*", fmt.Sprint("widgets, r", i), "CREATE"))
+	}
+
+	for name, b := range map[string]*policytest.Builder{"the platform's own wildcard": wide, "merged groups": merged} {
+		server := newAPIServer(t)
+		server.configure(b.Compile().Entries(policy.Validating))
+		if calls := server.calls(t, widgetRequest("a", "v1")); len(calls) != 1 || calls[0][1] != "v2" {
+			t.Errorf("%s: calls = %v, want one in v2", name, calls)
+		}
+	}
+}
+
+func TestASmallRuleSetCannotGrowPastWhatCELParses(t *testing.T) {
+	b := policytest.New(t)
+	b.Tenant("a", "")
+	var resources, subresources []string
+	for i := range 64 {
+		resources, subresources = append(resources, fmt.Sprint("r", i)), append(subresources, fmt.Sprintf(`"*/s%d"`, i))
+	}
+	b.Validator("a/named", rule("widgets.example.com", "v1", strings.Join(resources, ","), "CREATE"))
+	b.Validator("a/wild", rule("widgets.example.com", "v1", strings.Join(subresources, ","), "CREATE"))
+	b.Validator("a/other", rule("widgets.example.com", "v2", "z", "CREATE"))
+	if data, _ := json.Marshal(b.Compile().Entries(policy.Validating)); len(data) > 50_000 {
+		t.Errorf("the entries take %d bytes", len(data))
 	}
 }
 

@@ -70,7 +70,10 @@ var (
 	namespaceNames   = []string{"a1", "a1", "a2", "b1", "b1", "c1", "x1", "plain", "kube-system", "usher-system", "cni"}
 )
 
-const collector = "system:serviceaccount:kube-system:namespace-controller"
+var collectors = []string{
+	"system:serviceaccount:kube-system:namespace-controller", "system:serviceaccount:kube-system:generic-garbage-collector",
+	"system:serviceaccount:kube-system:pod-garbage-collector", "system:kube-controller-manager",
+}
 
 func drawRule(t *rapid.T) v1alpha1.Rule {
 	resource := rapid.SampledFrom(served).Draw(t, "resource")
@@ -92,6 +95,7 @@ func drawRule(t *rapid.T) v1alpha1.Rule {
 
 func drawPolicy(t *rapid.T, b *policytest.Builder) {
 	b.Settings.ExemptNamespaces = []string{"cni"}
+	b.Convertible = []schema.GroupResource{{Group: "example.com", Resource: "pods"}, {Group: "example.com", Resource: "widgets"}}
 	grants := func() string {
 		return fmt.Sprintf("allow: {failClosed: true, secrets: %t, resources: [roles, clusterroles]}", rapid.Bool().Draw(t, "secrets"))
 	}
@@ -123,7 +127,7 @@ func drawRequest(t *rapid.T) request {
 	q.Namespace = rapid.SampledFrom(namespaceNames).Draw(t, "namespace")
 	q.Tenant = namespaceTenants[q.Namespace]
 	q.Name = rapid.SampledFrom([]string{"web", "web", "usher-gateway", "tenants.usher.dev", "usher-plugin-tls"}).Draw(t, "name")
-	q.User = rapid.SampledFrom([]string{"dev", "dev", "dev", "node", collector, "gateway"}).Draw(t, "user")
+	q.User = rapid.SampledFrom(append([]string{"dev", "dev", "dev", "dev", "dev", "node", "node", "gateway"}, collectors...)).Draw(t, "user")
 	if rapid.Bool().Draw(t, "dying") {
 		q.Old = `{"metadata":{"deletionTimestamp":"2030-01-01T00:00:00Z"}}`
 	}
@@ -181,8 +185,8 @@ func (q request) wants(v *v1alpha1.Validator) bool {
 		q.is("clusterroles") && q.Name == "usher-gateway",
 		q.is("customresourcedefinitions") && q.Name == "tenants.usher.dev",
 		q.is("secrets") && q.Name == "usher-plugin-tls" && q.User == "gateway",
-		tenant != "platform" && (q.User == "node" || q.User == collector && q.Operation == "DELETE"),
-		tenant != "platform" && q.User == collector && q.Operation == "UPDATE" && q.Old != "",
+		tenant != "platform" && (q.User == "node" || slices.Contains(collectors, q.User) && q.Operation == "DELETE"),
+		tenant != "platform" && slices.Contains(collectors, q.User) && q.Operation == "UPDATE" && q.Old != "",
 		tenant != "platform" && q.is("pods") && (q.sub == "status" || q.sub == "eviction"):
 		return false
 	}

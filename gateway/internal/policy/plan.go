@@ -166,17 +166,25 @@ func (m *Matcher) step(v *Validator, r *review.Review) Step {
 	return step
 }
 
+// Inspects says whether matching the validator reads the object, which takes
+// time that only Consider's context bounds.
+func (v *Validator) Inspects() bool { return len(v.match.fields)+len(v.match.conditions) > 0 }
+
 // inspect applies the field filters and conditions, which read the object.
 func (m *Matcher) inspect(ctx context.Context, step *Step, r *review.Review) *Skip {
 	v := step.Validator
 	if len(v.match.fields) > 0 {
-		if holds, err := anyFieldHolds(v.match.fields, r); err != nil {
-			step.Failure = verdict.Failuref(verdict.ConditionError, "spec.match.fields: the object cannot be read: %v", err)
+		if holds, err := anyFieldHolds(ctx, v.match.fields, r); err != nil {
+			step.Failure = verdict.Failuref(verdict.ConditionError, "spec.match.fields could not be tested: %v", err)
 		} else if !holds {
 			return &Skip{Reason: SkipFields, Detail: describeFields(v.match.fields)}
 		}
 	}
 	if len(v.match.conditions) == 0 {
+		return nil
+	}
+	if ctx.Err() != nil {
+		step.Failure = verdict.Failuref(verdict.ConditionError, "spec.match.conditions could not be evaluated: %v", context.Cause(ctx))
 		return nil
 	}
 	if m.variables == nil || m.variables.review != r {
@@ -199,7 +207,7 @@ func (m *Matcher) inspect(ctx context.Context, step *Step, r *review.Review) *Sk
 	return nil
 }
 
-func anyFieldHolds(filters []fieldFilter, r *review.Review) (bool, error) {
+func anyFieldHolds(ctx context.Context, filters []fieldFilter, r *review.Review) (bool, error) {
 	object, err := r.Value()
 	old, oldErr := r.OldValue()
 	if err = cmp.Or(err, oldErr); err != nil {
@@ -209,12 +217,15 @@ func anyFieldHolds(filters []fieldFilter, r *review.Review) (bool, error) {
 	if subject == nil {
 		subject = old
 	}
-	return slices.ContainsFunc(filters, func(f fieldFilter) bool {
-		if f.When == v1alpha1.FieldChanged {
-			return f.path.Changed(object, old)
+	for _, f := range filters {
+		if ctx.Err() != nil {
+			return false, context.Cause(ctx)
 		}
-		return f.path.Present(subject)
-	}), nil
+		if f.When == v1alpha1.FieldChanged && f.path.Changed(object, old) || f.When != v1alpha1.FieldChanged && f.path.Present(subject) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 func describeFields(filters []fieldFilter) string {

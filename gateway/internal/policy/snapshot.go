@@ -83,7 +83,7 @@ type Snapshot struct {
 	NextChange time.Time
 
 	now        time.Time
-	served     func(group, resource string) []string
+	discovery  discovery
 	protected  []string
 	inForce    []*Validator
 	byID       map[string]*Validator

@@ -31,7 +31,7 @@ func (v *Validator) traps() []string {
 			add("spec.match.rules: %s never reaches a validator, so that the cluster can always recover", a.key)
 		case !v.Tenant.Cluster && a.within(platformOnly):
 			add("spec.match.rules: %s never reaches a team's validator, so that the platform can always move pods", a.key)
-		case !v.Tenant.Cluster && a.key.group == "" && a.key.resource == namespaces.resource:
+		case !v.Tenant.Cluster && namespaces.covers(a.key):
 			add("spec.match.rules: namespaces are cluster-scoped, and never reach a team's validator")
 		}
 	}

@@ -1,6 +1,38 @@
 package policy
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// discovery is what is known of the API server's resources.
+type discovery struct {
+	served      func(group, resource string) []string
+	convertible []schema.GroupResource
+}
+
+// reached returns the convertible resources that a cover wants, also through a wildcard.
+func (d discovery) reached(c cover) []key {
+	var keys []key
+	for _, resource := range d.convertible {
+		keys = append(keys, key{resource.Group, resource.Resource, wildcard})
+	}
+	return c.touching(keys)
+}
+
+// conversions is equal for teams that can share an entry without one's
+// versions keeping another's objects from being converted.
+func (d discovery) conversions(c cover) string {
+	var b strings.Builder
+	for _, k := range d.reached(c) {
+		if version := chooseVersion(k, c, d.served); version != wildcard {
+			b.WriteString(k.String() + "@" + version + ";")
+		}
+	}
+	return b.String()
+}
 
 // versions says which API versions a group's entries name for each resource.
 // Naming one makes the API server convert to it; the wildcard takes whatever
@@ -13,16 +45,19 @@ type versions struct {
 	apart []key
 }
 
-func chooseVersions(all cover, served func(group, resource string) []string) versions {
+func chooseVersions(all cover, d discovery) versions {
 	v := versions{chosen: map[key]string{}}
 	all = all.normal()
 	var wild, named []key
+	keys := d.reached(all)
 	for _, cl := range all {
-		k := cl.whole()
+		keys = append(keys, cl.whole())
+	}
+	for _, k := range keys {
 		if _, done := v.chosen[k]; done {
 			continue
 		}
-		if v.chosen[k] = chooseVersion(k, all, served); k.wild() {
+		if v.chosen[k] = chooseVersion(k, all, d.served); k.wild() {
 			wild = append(wild, k)
 		} else if v.chosen[k] != wildcard {
 			named = append(named, k)
