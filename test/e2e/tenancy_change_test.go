@@ -76,10 +76,10 @@ func tenancyExemptions(t *testing.T, env *harness.Env) {
 	team.Apply(t, exemption("by-name", `{names: ["legacy-*"]}`, expiry))
 	harness.Eventually(t, func() error {
 		sent := time.Now()
-		if env.Try(t, legacy).Err != nil {
-			return nil
+		if env.Try(t, legacy).Err == nil {
+			return fmt.Errorf("still exempt %s after the expiry", sent.Sub(expiry))
 		}
-		return fmt.Errorf("still exempt %s after the expiry", sent.Sub(expiry))
+		return nil
 	})
 	if time.Now().Before(expiry) {
 		t.Error("the exemption ended early")

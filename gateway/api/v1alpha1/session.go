@@ -11,7 +11,7 @@ const (
 	// for longer makes a new one, so that RBAC is asked again.
 	MaxSessionSeconds = 300
 
-	// TunnelAnnotation, on a Validator or Mutator, holds the UID of a Session
+	// TunnelAnnotation on a Validator or Mutator holds the UID of a Session
 	// that asks for its calls. Writing it proves the right to edit that object.
 	// It is needed only until the Session is accepted.
 	TunnelAnnotation = "usher.dev/tunnel"

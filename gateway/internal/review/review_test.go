@@ -74,7 +74,8 @@ func TestAnObjectMayNestAsDeeplyAsTheAPIServerPermits(t *testing.T) {
 }
 
 func TestHeadReadsWhatComesBeforeTheObject(t *testing.T) {
-	r := review.Head([]byte(valid[:strings.Index(valid, "hunter2")]))
+	cut, _, _ := strings.Cut(valid, "hunter2")
+	r := review.Head([]byte(cut))
 	if r.UID != "u" || r.Namespace != "shop" || r.Operation != "CREATE" || r.Resource.Resource != "pods" || r.UserInfo.Username != "dev" || r.Object.Raw != nil {
 		t.Errorf("head = %+v", r)
 	}

@@ -127,12 +127,17 @@ func TestOneTenantCannotCrowdOutAnother(t *testing.T) {
 }
 
 func TestCleanLeavesOneLineOfText(t *testing.T) {
-	for in, want := range map[string]string{
-		" a\r\nb\t": "a  b", "\x1b[2J": "\ufffd[2J", "a\u202eb": "a\ufffdb", "\xff": "\ufffd", "a\u2028b": "a b",
-		"12345678": "12345678", "ééééééééé": "ééééééé…",
+	for _, c := range []struct{ in, want string }{
+		{" a\r\nb\t", "a  b"},
+		{"\x1b[2J", "\ufffd[2J"},
+		{"a\u202eb", "a\ufffdb"},
+		{"\xff", "\ufffd"},
+		{"a\u2028b", "a b"},
+		{"12345678", "12345678"},
+		{"ééééééééé", "ééééééé…"},
 	} {
-		if got := verdict.Clean(in, 8); got != want {
-			t.Errorf("Clean(%q) = %q, want %q", in, got, want)
+		if got := verdict.Clean(c.in, 8); got != c.want {
+			t.Errorf("Clean(%q) = %q, want %q", c.in, got, c.want)
 		}
 	}
 }
