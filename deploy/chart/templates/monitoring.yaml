@@ -8,7 +8,6 @@ metadata:
   namespace: {{ quote $.Release.Namespace }}
   labels: {{- toYaml (merge dict .labels (include "usher.labels" $ | fromYaml)) | nindent 4 }}
 spec:
-  # The job takes the Service's name, usher, which the rules expect.
   selector:
     matchLabels: {{- include "usher.selector" "gateway" | nindent 6 }}
   endpoints:

@@ -38,6 +38,8 @@ validators. It starts nothing, and can be run again.
 
 Use a throwaway cluster: the platform's validator refuses every image that is
 not from registry.example.com.`,
+		Example: `  usher demo setup --kubeconfig throwaway.yaml
+  usher demo setup --kubeconfig throwaway.yaml --games-backend 127.0.0.1:7001 --flaky-backend 127.0.0.1:7002`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctrllog.SetLogger(logr.Discard())

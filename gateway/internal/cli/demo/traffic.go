@@ -36,6 +36,8 @@ func trafficCommand() *cobra.Command {
 		Long: `Send dry-run requests that are allowed, denied, warned of, audited, exempt and
 mutated, and some to the payments team's slow and failing plugin. Nothing is
 stored. The cluster needs 'usher demo setup' first.`,
+		Example: `  usher demo traffic --kubeconfig throwaway.yaml
+  usher demo traffic --kubeconfig throwaway.yaml --rate 20 --duration 5m`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !(rate >= 0.01 && rate <= maxRate) {

@@ -44,7 +44,7 @@ func bindCluster(cmd *cobra.Command, namespaceUsage string) *clusterFlags {
 
 // withGatewayNamespace is for commands in which the platform team sees everything.
 func (f *clusterFlags) withGatewayNamespace(cmd *cobra.Command) *clusterFlags {
-	cmd.Flags().StringVar(&f.gatewayNamespace, "gateway-namespace", "usher-system", "the gateway's namespace, whose editors see every tenant")
+	cmd.Flags().StringVar(&f.gatewayNamespace, "gateway-namespace", "usher-system", "the gateway's namespace, whose viewers see every tenant")
 	return f
 }
 

@@ -89,7 +89,7 @@ func (o *Options) bind(f *pflag.FlagSet) {
 	f.StringVar(&o.OpsListen, "ops-listen", o.OpsListen, "address of /healthz, /readyz and /metrics")
 	f.StringVar(&o.ExternalURL, "external-url", "", "https://HOST:PORT at which the API server reaches a gateway outside the cluster")
 	f.StringVar(&o.ServiceName, "service-name", o.ServiceName, "the gateway's Service, when there is no --external-url")
-	f.Int32Var(&o.ServicePort, "service-port", o.ServicePort, "that Service's port")
+	f.Int32Var(&o.ServicePort, "service-port", o.ServicePort, "the port of the Service in --service-name")
 	f.StringVar(&o.ClientCA, "client-ca", "", "PEM file of the CAs that sign the API server's client certificate; without it anyone who reaches the port can send reviews")
 	f.StringSliceVar(&o.ClientNames, "client-names", nil, "names that the client certificate may have (default: any that --client-ca signs)")
 
@@ -98,11 +98,11 @@ func (o *Options) bind(f *pflag.FlagSet) {
 	f.BoolVar(&o.StockPlaintext, "stock-plaintext", false, "call the stock plugin servers without TLS")
 
 	f.StringVar(&o.TenantLabel, "tenant-label", o.TenantLabel, "the namespace label that names a namespace's tenant")
-	f.StringVar(&o.LabelGuard, "label-guard", o.LabelGuard, "require the verb assign on a Tenant to change that label: true, false, or auto, which is true for "+v1alpha1.DefaultTenantLabel)
+	f.StringVar(&o.LabelGuard, "label-guard", o.LabelGuard, "require the verb assign on a Tenant to change a namespace's --tenant-label: true, false, or auto, which is true for "+v1alpha1.DefaultTenantLabel)
 	f.StringSliceVar(&o.ExemptNamespaces, "exempt-namespaces", nil, "namespaces that never depend on the gateway, besides its own and kube-system")
 
 	f.StringVar(&o.TLSCertDir, "tls-cert-dir", "", "folder with a serving certificate, as tls.crt and tls.key (default: the gateway signs its own)")
-	f.StringVar(&o.CABundleFile, "ca-bundle-file", "", "PEM file of the CAs that sign it (default: ca.crt in that folder)")
+	f.StringVar(&o.CABundleFile, "ca-bundle-file", "", "PEM file of the CAs that sign the certificate in --tls-cert-dir (default: ca.crt in --tls-cert-dir)")
 	f.StringVar(&o.PluginTLSDir, "plugin-tls-dir", "", "folder with the client certificate for plugins, and their CAs as ca.crt (default: the gateway signs its own, and the plugins')")
 	f.DurationVar(&o.CertLifetime, "cert-lifetime", o.CertLifetime, "lifetime of the gateway's own CAs")
 
@@ -114,7 +114,7 @@ func (o *Options) bind(f *pflag.FlagSet) {
 	f.Float64Var(&o.DecisionLogSample, "decision-log-sample", o.DecisionLogSample, "share of plainly allowed reviews that the decision log keeps, from 0 to 1")
 	f.Float64Var(&o.MaxTracesPerSecond, "max-traces-per-second", o.MaxTracesPerSecond, "bound on the reviews traced, whatever callers ask for; 0 is none")
 	f.StringVar(&o.RecordDir, "record-dir", "", "folder to record reviews in, for 'usher replay' (default: no recording)")
-	f.Var((*size)(&o.RecordMaxBytes), "record-max-bytes", "bound on the recordings in that folder")
+	f.Var((*size)(&o.RecordMaxBytes), "record-max-bytes", "bound on the recordings in --record-dir")
 }
 
 // size is a number of bytes, written as a Kubernetes quantity.
