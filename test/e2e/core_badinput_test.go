@@ -96,6 +96,16 @@ func (s coreSuite) badRequests(t *testing.T) {
 	}
 }
 
+func (s coreSuite) largeHeaders(t *testing.T) {
+	s.Team(t, "headers").Validator(t, "v", `{check: labels, params: {forbidden: [debug]}, match: `+harness.Match("configmaps")+`}`)
+	// Over HTTP/2 the client learns the limit, and does not send such a request.
+	edge := s.edge(t, s.Gateways[0], false)
+	for size, code := range map[int]string{32 << 10: "200", 80 << 10: "431"} {
+		contentType := "application/json; padding=" + strings.Repeat("x", size)
+		harness.Contains(t, edge.send(http.MethodPost, "/validate", contentType, coreReview("default")), "HTTP/1.1 "+code+" ")
+	}
+}
+
 func (s coreSuite) badSchema(t *testing.T) {
 	team := s.Team(t, "schema")
 	match := ", match: " + harness.Match("configmaps") + "}"

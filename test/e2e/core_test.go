@@ -40,6 +40,8 @@ func TestCore(t *testing.T) {
 			"the schema refuses a malformed Validator":          s.badSchema,
 			"status names the field that the schema cannot see": s.badSpec,
 			"the GameServer example runs as its README says":    s.example,
+			"the edge refuses oversized headers":                s.largeHeaders,
+			"usher works as a kubectl plugin":                   s.kubectlPlugin,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

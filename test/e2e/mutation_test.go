@@ -2,12 +2,18 @@ package e2e
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/usher-gateway/usher/test/harness"
 )
@@ -89,5 +95,53 @@ func mutationFailures(t *testing.T, env *harness.Env) {
 				t.Errorf("the next mutator did not run: %v", answer.Object)
 			}
 		}
+	}
+}
+
+func mutationReinvocation(t *testing.T, env *harness.Env) {
+	plugin := harness.NewPlugin(t)
+	plugin.On("follow", func(ctx context.Context, call harness.Call) harness.Reply {
+		if !strings.Contains(string(call.Review.GetObject()), `"legacy"`) {
+			return harness.Pass("called")(ctx, call)
+		}
+		return harness.Patch(`[{"op":"add","path":"/data/followed","value":"yes"}]`)(ctx, call)
+	})
+	team := env.Team(t, "again")
+	team.Mutator(t, "follow", tenancySpec(plugin, "follow", harness.Match("configmaps", "CREATE")))
+	env.WaitAllowed(t, harness.ConfigMap(team.Namespace, "probe"), "called [again/follow]")
+	tenancyAllowed(t, env.Try(t, harness.ConfigMap(team.Namespace, "once")))
+	if calls := len(plugin.CallsFor("once")); calls != 1 {
+		t.Errorf("with no other webhook the mutator got %d calls, want 1", calls)
+	}
+
+	native := httptest.NewTLSServer(admission.WithDefaulter[*corev1.ConfigMap](scheme.Scheme, reliabilityWebhook{}))
+	t.Cleanup(native.Close)
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: native.Certificate().Raw})
+	// The API server calls configurations in the order of their names.
+	configuration := fmt.Sprintf(`
+		apiVersion: admissionregistration.k8s.io/v1
+		kind: MutatingWebhookConfiguration
+		metadata: {name: zz-after-usher}
+		webhooks:
+		- name: owner.example.com
+		  admissionReviewVersions: [v1]
+		  sideEffects: None
+		  clientConfig: {url: %q, caBundle: %q}
+		  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: again}}
+		  rules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE]}]`,
+		native.URL, base64.StdEncoding.EncodeToString(ca))
+	env.Apply(t, configuration)
+	t.Cleanup(func() { env.Delete(t, configuration) })
+	harness.Eventually(t, func() error {
+		return harness.Lacks(fmt.Sprint(env.WaitAllowed(t, harness.ConfigMap(team.Namespace, "probe")).Object.Object["data"]), "owner:legacy")
+	})
+
+	answer := env.Create(t, harness.ConfigMap(team.Namespace, "twice"))
+	if answer.Err != nil {
+		t.Fatal(answer)
+	}
+	harness.Contains(t, fmt.Sprint(answer.Object.Object["data"]), "owner:legacy", "followed:yes")
+	if calls := len(plugin.CallsFor("twice")); calls != 2 {
+		t.Errorf("the mutator got %d calls, want 2", calls)
 	}
 }

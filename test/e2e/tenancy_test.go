@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -38,12 +39,15 @@ func TestTenancy(t *testing.T) {
 			"the examples in the docs work":                   tenancyDocs,
 			"mutators run as a chain before validators":       mutationChain,
 			"a bad patch follows its failure policy":          mutationFailures,
+			"a later webhook's change runs mutators again":    mutationReinvocation,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(t, env) })
 		}
 	})
 	t.Run("a team can neither relax nor crowd out the platform", func(t *testing.T) { tenancyPlatformRules(t, env) })
 	t.Run("only the API server may send reviews", func(t *testing.T) { tenancyClientCA(t, env, gateway) })
+	t.Run("a namespace's name can be the tenant label", func(t *testing.T) { tenancyByName(t, env, gateway) })
+	gateway.Restart(t)
 	t.Run("a team cannot obstruct the platform", func(t *testing.T) { tenancyObstruction(t, env, gateway) })
 }
 
@@ -62,6 +66,14 @@ func tenancyObstruction(t *testing.T, env *harness.Env, gateway *harness.Gateway
 			---
 			{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: %[1]s}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`,
 			namespace, harness.Pod(namespace, "evicted", "web"), harness.Pod(namespace, "bound", "web"), harness.ConfigMap(namespace, "settings")))
+	}
+	for _, namespace := range []string{"wall", "wall-dead"} {
+		var owner corev1.Pod
+		if err := env.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "evicted"}, &owner); err != nil {
+			t.Fatal(err)
+		}
+		env.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: dependent, namespace: %s,
+			ownerReferences: [{apiVersion: v1, kind: Pod, name: evicted, uid: %q}]}}`, namespace, owner.UID))
 	}
 	env.Apply(t, `
 		apiVersion: rbac.authorization.k8s.io/v1
@@ -82,6 +94,13 @@ func tenancyObstruction(t *testing.T, env *harness.Env, gateway *harness.Gateway
 		if err := env.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "evicted"}, &corev1.Pod{}); !apierrors.IsNotFound(err) {
 			t.Errorf("after its eviction the pod gives %v", err)
 		}
+		harness.Eventually(t, func() error {
+			err := env.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "dependent"}, &corev1.ConfigMap{})
+			if err == nil {
+				return errors.New("the garbage collector has not deleted the evicted pod's dependent")
+			}
+			return client.IgnoreNotFound(err)
+		})
 		env.KubectlYAML(t, `{"apiVersion":"v1","kind":"Binding","metadata":{"name":"bound"},"target":{"name":"one"}}`, "create", "--raw", pods+"bound/binding").OK(t)
 		env.Kubectl(t, "-n", namespace, "patch", "pod", "bound", "--subresource=status", "-p", `{"status":{"message":"placed"}}`).OK(t)
 		node.Kubectl(t, "-n", namespace, "delete", "pod", "bound", "--force").OK(t)
@@ -125,4 +144,22 @@ func tenancyClientCA(t *testing.T, env *harness.Env, gateway *harness.Gateway) {
 			t.Errorf("status = %d, want %d", response.StatusCode, want)
 		}
 	}
+}
+
+// tenancyByName swaps the gateway for one with another label, and leaves neither running.
+func tenancyByName(t *testing.T, env *harness.Env, gateway *harness.Gateway) {
+	gateway.Terminate(t)
+	byName := env.StartGateway(t, "--tenant-label", corev1.LabelMetadataName)
+	plugin := harness.NewPlugin(t)
+	team := env.Team(t, "named")
+	env.Kubectl(t, "label", "namespace", team.Namespace, "usher.dev/tenant-").OK(t)
+	env.Apply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: named-not, labels: {usher.dev/tenant: named}}}`)
+	team.Validator(t, "no", tenancySpec(plugin, "deny", harness.Match("configmaps", "CREATE"), "failurePolicy: Fail"))
+
+	env.WaitDenied(t, harness.ConfigMap(team.Namespace, "inside"), "[named/no]")
+	tenancyAllowed(t, env.Try(t, harness.ConfigMap("named-not", "outside")))
+	if calls := len(plugin.CallsFor("outside")); calls != 0 {
+		t.Errorf("the plugin got %d calls from a namespace that has only the default label", calls)
+	}
+	byName.Terminate(t)
 }
