@@ -10,6 +10,7 @@ import (
 	celgo "github.com/google/cel-go/cel"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
+	"github.com/usher-gateway/usher/internal/celbound"
 	"github.com/usher-gateway/usher/plugins/internal/fieldpath"
 	"github.com/usher-gateway/usher/plugins/sdk"
 )
@@ -71,7 +72,7 @@ func (p *params) Compile() error {
 		var t *celgo.Type
 		v.program, t, err = compile(env, field+".expression", v.Expression, celgo.DynType)
 		errs = append(errs, err)
-		if env, err = env.Extend(celgo.Variable(variablePrefix+v.Name, t)); err != nil {
+		if env, err = env.Extend(celgo.Variable(variablePrefix+v.Name, celbound.Declarable(t))); err != nil {
 			return err
 		}
 	}
@@ -107,6 +108,9 @@ func (v *validation) compile(env *celgo.Env, field string) error {
 func compile(env *celgo.Env, field, expression string, want *celgo.Type) (celgo.Program, *celgo.Type, error) {
 	if strings.TrimSpace(expression) == "" || len(expression) > maxExpressionBytes {
 		return nil, celgo.DynType, sdk.BadParam(field, "must be a CEL expression of at most %d bytes", maxExpressionBytes)
+	}
+	if err := celbound.Check(expression); err != nil {
+		return nil, celgo.DynType, sdk.BadParam(field, "%v", err)
 	}
 	ast, issues := env.Compile(expression)
 	if errs := issues.Errors(); len(errs) > 0 {

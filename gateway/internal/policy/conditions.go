@@ -16,6 +16,7 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/internal/celbound"
 )
 
 // ConditionBudget is the CEL cost that one tenant's enforcing validators may
@@ -36,6 +37,15 @@ type conditionCompiler struct{ compiler plugincel.Compiler }
 func (c *conditionCompiler) compile(f *faults, in []v1alpha1.MatchCondition) []condition {
 	var all []condition
 	for i, source := range in {
+		field := fmt.Sprintf("spec.match.conditions[%d].expression", i)
+		if err := celbound.Check(source.Expression); err != nil {
+			if syntax, ok := errors.AsType[*celbound.SyntaxError](err); ok {
+				// In the words of the API server's compiler, like the faults below.
+				err = fmt.Errorf("compilation failed: ERROR: <input>:%d:%d: %s", syntax.Line, syntax.Column, syntax.Message)
+			}
+			f.add(field, "%v", err)
+			continue
+		}
 		if c.compiler == nil {
 			c.compiler = plugincel.NewCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
 		}
@@ -45,7 +55,7 @@ func (c *conditionCompiler) compile(f *faults, in []v1alpha1.MatchCondition) []c
 		if result.Error != nil {
 			// The lines after the first only draw an arrow under the fault.
 			detail, _, _ := strings.Cut(result.Error.Detail, "\n")
-			f.add(fmt.Sprintf("spec.match.conditions[%d].expression", i), "%s", detail)
+			f.add(field, "%s", detail)
 		}
 		all = append(all, condition{source.Name, result.Program})
 	}
