@@ -54,7 +54,7 @@ func under(importPath string, trees []string) bool {
 
 func TestImportRules(t *testing.T) {
 	const gin, controllerRuntime = "github.com/gin-gonic/gin", "sigs.k8s.io/controller-runtime"
-	pure := []string{"gateway/internal/review", "gateway/internal/policy", "gateway/internal/verdict", "gateway/internal/patch"}
+	pure := []string{"gateway/internal/review", "gateway/internal/policy", "gateway/internal/verdict", "gateway/internal/patch", "internal/celbound", "internal/jsondepth"}
 	ours := []string{"gateway", "plugins", "internal", "deploy", "dashboards", "test", "scripts"}
 
 	rules := []struct {

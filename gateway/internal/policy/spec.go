@@ -18,6 +18,7 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/internal/jsondepth"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
@@ -126,6 +127,9 @@ func compileCABundle(f *faults, bundle string) string {
 	return bundle
 }
 
+// MaxParamsDepth is how many levels a validator's params may nest.
+const MaxParamsDepth = 64
+
 func compileParams(f *faults, spec *v1alpha1.MutatorSpec) []byte {
 	if spec.Params == nil || len(spec.Params.Raw) == 0 {
 		return nil
@@ -134,6 +138,8 @@ func compileParams(f *faults, spec *v1alpha1.MutatorSpec) []byte {
 	switch err := json.Compact(&compact, spec.Params.Raw); {
 	case err != nil || compact.Bytes()[0] != '{':
 		f.add("spec.params", "must be an object")
+	case jsondepth.Of(compact.Bytes()) > MaxParamsDepth:
+		f.add("spec.params", "nests more than %d levels deep; flatten it", MaxParamsDepth)
 	case compact.Len() > MaxParamsBytes:
 		f.add("spec.params", "%d bytes as JSON is above the limit of %d; split the validator, or let the plugin hold the data", compact.Len(), MaxParamsBytes)
 	}

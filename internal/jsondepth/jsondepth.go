@@ -1,0 +1,64 @@
+// Package jsondepth measures and cuts the nesting of JSON without decoding it.
+// It is pure, and imports only the standard library.
+package jsondepth
+
+import "io"
+
+type scanner struct {
+	depth           int
+	quoted, escaped bool
+}
+
+// step returns how many containers enclose b. A bracket is outside its own.
+func (s *scanner) step(b byte) int {
+	switch {
+	case s.escaped:
+		s.escaped = false
+	case s.quoted:
+		s.escaped, s.quoted = b == '\\', b != '"'
+	case b == '"':
+		s.quoted = true
+	case b == '{' || b == '[':
+		s.depth++
+		return s.depth - 1
+	case b == '}' || b == ']':
+		s.depth--
+	}
+	return s.depth
+}
+
+// Of returns how deep data nests: 0 for a scalar, and 1 for {}.
+func Of(data []byte) int {
+	var s scanner
+	deepest := 0
+	for _, b := range data {
+		s.step(b)
+		deepest = max(deepest, s.depth)
+	}
+	return deepest
+}
+
+// Cut empties the containers at the given depth in a stream of JSON values.
+func Cut(source io.Reader, depth int) io.Reader { return &cutter{source: source, limit: depth} }
+
+type cutter struct {
+	scanner
+	source io.Reader
+	limit  int
+}
+
+func (c *cutter) Read(p []byte) (int, error) {
+	for {
+		n, err := c.source.Read(p)
+		kept := 0
+		for _, b := range p[:n] {
+			if c.step(b) < c.limit {
+				p[kept] = b
+				kept++
+			}
+		}
+		if kept > 0 || n == 0 || err != nil {
+			return kept, err
+		}
+	}
+}
