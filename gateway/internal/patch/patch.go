@@ -32,6 +32,9 @@ func Apply(object, patch []byte) (patched []byte, paths []string, err error) {
 	if object == nil {
 		return nil, nil, errors.New("the request has no object to patch")
 	}
+	if err := affordable(operations, len(object)+len(patch)); err != nil {
+		return nil, nil, fmt.Errorf("the patch does not apply: %w", err)
+	}
 	if patched, err = apply(operations, object); err != nil {
 		return nil, nil, fmt.Errorf("the patch does not apply: %w", err)
 	}
