@@ -78,6 +78,7 @@ func (c *counter) enterStep(revision string, status *v1alpha1.RolloutStatus) {
 // Observe counts a review's outcomes.
 func (t *Tally) Observe(_ context.Context, report *engine.Report) {
 	counters := t.all()
+	dryRun := report.Review.DryRun != nil && *report.Review.DryRun
 	for i := range report.Outcomes {
 		outcome := &report.Outcomes[i]
 		c, failure := counters[validatorName{outcome.Tenant, outcome.Name}], outcome.Failure
@@ -88,15 +89,19 @@ func (t *Tally) Observe(_ context.Context, report *engine.Report) {
 		if failure != nil && report.Review.IsSecret() {
 			failure = &verdict.Failure{Kind: failure.Kind, Message: "the text is withheld, because the request was for a Secret"}
 		}
-		c.add(failure, outcome.Verdict == verdict.Deny, report.Start.Add(report.Duration))
+		c.add(failure, outcome.Verdict == verdict.Deny, dryRun, report.Start.Add(report.Duration))
 	}
 }
 
-func (c *counter) add(failure *verdict.Failure, denied bool, now time.Time) {
+func (c *counter) add(failure *verdict.Failure, denied, dryRun bool, now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.fresh = true
 	c.window.add(failure, now)
+	// Dry runs cost nothing, so anyone in scope could halt a rollout with them.
+	if dryRun {
+		return
+	}
 	c.step.calls++
 	if denied || failure != nil {
 		c.step.bad++
