@@ -466,15 +466,16 @@ spec:
                       description: RolloutStep is one stage of a rollout.
                       properties:
                         for:
-                          description: For is how long the step lasts. Without it
-                            the rollout stays here.
+                          description: For is how long the step lasts, at most 8760h.
+                            Without it the rollout stays here.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: must be a duration of at least 1s, such as 30m
-                              or 24h
+                          - message: must be a duration from 1s to 8760h, such as
+                              30m or 24h
                             rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$')
-                              && duration(self) >= duration('1s')
+                              && duration(self) >= duration('1s') && duration(self)
+                              <= duration('8760h')
                         percent:
                           description: |-
                             Percent is the share of namespaces that enforce. Cluster-scoped objects
@@ -909,15 +910,16 @@ spec:
                           description: RolloutStep is one stage of a rollout.
                           properties:
                             for:
-                              description: For is how long the step lasts. Without
-                                it the rollout stays here.
+                              description: For is how long the step lasts, at most
+                                8760h. Without it the rollout stays here.
                               maxLength: 32
                               type: string
                               x-kubernetes-validations:
-                              - message: must be a duration of at least 1s, such as
-                                  30m or 24h
+                              - message: must be a duration from 1s to 8760h, such
+                                  as 30m or 24h
                                 rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$')
-                                  && duration(self) >= duration('1s')
+                                  && duration(self) >= duration('1s') && duration(self)
+                                  <= duration('8760h')
                             percent:
                               description: |-
                                 Percent is the share of namespaces that enforce. Cluster-scoped objects

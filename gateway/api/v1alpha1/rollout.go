@@ -29,11 +29,11 @@ type RolloutStep struct {
 	// +kubebuilder:validation:Maximum=100
 	Percent int32 `json:"percent"`
 
-	// For is how long the step lasts. Without it the rollout stays here.
+	// For is how long the step lasts, at most 8760h. Without it the rollout stays here.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$') && duration(self) >= duration('1s')",message="must be a duration of at least 1s, such as 30m or 24h"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$') && duration(self) >= duration('1s') && duration(self) <= duration('8760h')",message="must be a duration from 1s to 8760h, such as 30m or 24h"
 	For *metav1.Duration `json:"for,omitempty"`
 }
 
