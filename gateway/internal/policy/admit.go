@@ -76,14 +76,16 @@ func (c *Compiler) standing(src *source) *Validator {
 	if len(v.missingToRun()) > 0 {
 		return nil
 	}
+	if len(v.missingGrants()) == 0 {
+		src.whole = v
+		return v
+	}
 	if !src.Tenant.Allow.FailClosed {
 		v.FailurePolicy = v1alpha1.FailurePolicyIgnore
 	}
 	ungranted := func(a atom) bool { return src.Tenant.missingFor(a) != "" }
-	if slices.ContainsFunc(v.match.atoms, ungranted) {
-		if v.match.atoms = slices.DeleteFunc(slices.Clone(v.match.atoms), ungranted); len(v.match.atoms) == 0 {
-			return nil
-		}
+	if v.match.atoms = slices.DeleteFunc(slices.Clone(v.match.atoms), ungranted); len(v.match.atoms) == 0 {
+		return nil
 	}
 	return v
 }
@@ -95,7 +97,10 @@ func (c *Compiler) candidate(src *source, others usage, params func(*Validator) 
 	if compiled.fault != "" {
 		return nil, refuse(v1alpha1.ReasonInvalid, "%s", compiled.fault)
 	}
-	v := newValidator(src, src.spec, compiled)
+	v := src.whole
+	if v == nil || src.accepted != src.spec {
+		v = newValidator(src, src.spec, compiled)
+	}
 	if missing := v.missingGrants(); len(missing) > 0 {
 		return nil, refuse(v1alpha1.ReasonNotGranted, "%s; ask the platform team to grant it in Tenant %q", summarise(missing), v.Tenant.Name)
 	}

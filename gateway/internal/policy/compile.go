@@ -123,6 +123,9 @@ type source struct {
 	meta           *metav1.ObjectMeta
 	spec, accepted *v1alpha1.MutatorSpec
 	rollout        *v1alpha1.RolloutStatus
+	// whole is the accepted spec, if nothing had to be cut from it. Most specs
+	// are unchanged, and need not be built a second time.
+	whole *Validator
 }
 
 // sources returns both kinds in one shape, oldest first.
@@ -130,14 +133,17 @@ func sources(config *Config) []*source {
 	all := make([]*source, 0, len(config.Validators)+len(config.Mutators))
 	add := func(phase Phase, meta *metav1.ObjectMeta, spec, accepted *v1alpha1.MutatorSpec, rollout *v1alpha1.RolloutStatus) {
 		registration := &Registration{Phase: phase, Namespace: meta.Namespace, Name: meta.Name, Generation: meta.Generation, Accept: accepted}
-		all = append(all, &source{registration, meta, spec, accepted, rollout})
+		all = append(all, &source{Registration: registration, meta: meta, spec: spec, accepted: accepted, rollout: rollout})
 	}
 	for _, v := range config.Validators {
 		var accepted *v1alpha1.MutatorSpec
-		if v.Status.AcceptedSpec != nil {
+		spec := &v1alpha1.MutatorSpec{ValidatorSpec: v.Spec}
+		if v.Status.AcceptedSpec == &v.Spec {
+			accepted = spec
+		} else if v.Status.AcceptedSpec != nil {
 			accepted = &v1alpha1.MutatorSpec{ValidatorSpec: *v.Status.AcceptedSpec}
 		}
-		add(Validating, &v.ObjectMeta, &v1alpha1.MutatorSpec{ValidatorSpec: v.Spec}, accepted, v.Status.Rollout)
+		add(Validating, &v.ObjectMeta, spec, accepted, v.Status.Rollout)
 	}
 	for _, m := range config.Mutators {
 		add(Mutating, &m.ObjectMeta, &m.Spec, m.Status.AcceptedSpec, m.Status.Rollout)

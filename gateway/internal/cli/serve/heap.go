@@ -10,14 +10,14 @@ import (
 )
 
 const (
-	heapHeadroom = 32 << 20
+	heapHeadroom = 24 << 20
 	heapInterval = 250 * time.Millisecond
 )
 
 // gcPercent is Go's default for a small heap. A large one is nearly all
 // configuration, which makes no garbage, so it need not be given as much again.
 func gcPercent(live uint64) int {
-	return int(min(max(100*heapHeadroom/max(live, 1), 50), 100)) //nolint:gosec // At most 100.
+	return int(min(max(100*heapHeadroom/max(live, 1), 30), 100)) //nolint:gosec // At most 100.
 }
 
 // paceCollector applies gcPercent to the process until ctx ends.
