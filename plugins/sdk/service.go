@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/usher-gateway/usher/plugins/internal/cache"
 	"github.com/usher-gateway/usher/plugins/internal/object"
@@ -31,6 +32,8 @@ type Service struct {
 type servedCheck struct {
 	Definition
 	compiled paramsCache
+	// schema is made once, since a gateway asks for it on behalf of every tenant.
+	schema func() []byte
 }
 
 // NewService returns a service with these checks. It panics if two share a
@@ -41,7 +44,8 @@ func NewService(checks ...Definition) *Service {
 		if d.name == "" || s.checks[d.name] != nil {
 			panic(fmt.Sprintf("sdk: each check needs a name of its own, and %q is not one", d.name))
 		}
-		s.checks[d.name] = &servedCheck{d, paramsCache{d.params, cache.New[*compiledParams](paramsCacheWeight)}}
+		schema := sync.OnceValue(func() []byte { return paramsSchema(d.params) })
+		s.checks[d.name] = &servedCheck{d, paramsCache{d.params, cache.New[*compiledParams](paramsCacheWeight)}, schema}
 	}
 	s.names = slices.Sorted(maps.Keys(s.checks))
 	return s
@@ -70,7 +74,7 @@ func (s *Service) Describe(context.Context, *pluginv1.DescribeRequest) (*pluginv
 		c := s.checks[name]
 		out.Checks = append(out.Checks, &pluginv1.CheckInfo{
 			Name: name, Description: c.description, Mutating: c.mutating,
-			ParamsSchema: paramsSchema(c.params), ReadsContainers: c.readsContainers,
+			ParamsSchema: c.schema(), ReadsContainers: c.readsContainers,
 		})
 	}
 	return out, nil

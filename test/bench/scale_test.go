@@ -135,18 +135,22 @@ func (w *world) writes() (count float64) {
 	return count
 }
 
-// settle waits until the gateway has written nothing for a while.
+// settle waits until the gateway has written nothing and nearly idled for a
+// second, and returns the writes so far. A new leader first asks the plugins
+// about every validator's parameters.
 func (w *world) settle() float64 {
+	const idleMilliseconds = 50
 	deadline := time.Now().Add(10 * time.Minute)
 	for last := w.writes(); time.Now().Before(deadline); {
-		time.Sleep(1500 * time.Millisecond)
+		cpu := w.cpuMilliseconds(w.gateway.PID())
+		time.Sleep(time.Second)
 		now := w.writes()
-		if now == last {
+		if now == last && w.cpuMilliseconds(w.gateway.PID())-cpu <= idleMilliseconds {
 			return now
 		}
 		last = now
 	}
-	w.b.Fatal("the gateway does not stop writing")
+	w.b.Fatal("the gateway does not come to rest")
 	return 0
 }
 
