@@ -53,6 +53,7 @@ type Options struct {
 type Engine struct {
 	options Options
 	advice  advice
+	turns   turns
 	// audits counts the reviews whose calls in mode Audit still run.
 	audits sync.WaitGroup
 }

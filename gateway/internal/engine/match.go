@@ -50,6 +50,9 @@ func contextOf(platform, team context.Context, v *policy.Validator) context.Cont
 // consider says whether to call a validator, and otherwise records why not. An
 // exempt one has an outcome too, since the audit log must show it.
 func (run *run) consider(ctx context.Context, m *policy.Matcher, v *policy.Validator, r *review.Review) (policy.Step, bool) {
+	if v.Inspects() && !v.Tenant.Cluster {
+		defer run.engine.turns.take(ctx, v.Tenant.Name)()
+	}
 	step, skip := m.Consider(ctx, v, r)
 	switch {
 	case skip != nil:
