@@ -18,8 +18,8 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/review"
-	"github.com/usher-gateway/usher/internal/jsondepth"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
+	"github.com/usher-gateway/usher/internal/jsondepth"
 )
 
 // Limits on one spec that its schema cannot state.
