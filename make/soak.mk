@@ -1,8 +1,14 @@
 SOAK_REVIEWS ?= 1000000
-SOAK_ROUNDS ?= 4
+SOAK_ROUNDS ?= 30
+SOAK_RATE ?= 60
 SOAK_SEED ?= 1
 
-.PHONY: soak
-soak: ## Check a million reviews against a model while things break (SOAK_REVIEWS, SOAK_ROUNDS, SOAK_SEED)
-	go test ./test/soak -count=1 -vet=off -ldflags='-s -w' -timeout=0 -v -run '^TestSoak$$' \
-		-args -reviews=$(SOAK_REVIEWS) -rounds=$(SOAK_ROUNDS) -seed=$(SOAK_SEED)
+soak_test = go test ./test/soak -count=1 -vet=off -ldflags='-s -w' -timeout=0 -v -run '^Test($(1))$$' \
+	-args -reviews=$(SOAK_REVIEWS) -rounds=$(SOAK_ROUNDS) -rate=$(SOAK_RATE) -seed=$(SOAK_SEED)
+
+.PHONY: soak neighbours
+soak: ## Check a million reviews against a model while things break (SOAK_REVIEWS, SOAK_SEED), then do as neighbours
+	$(call soak_test,Soak|Neighbours)
+
+neighbours: ## Time a healthy tenant while another's plugin hangs (SOAK_ROUNDS, SOAK_RATE)
+	$(call soak_test,Neighbours)

@@ -24,6 +24,7 @@ var (
 	seed    = flag.Uint64("seed", 1, "decides the objects, and the order and length of the faults")
 	reviews = flag.Int64("reviews", 0, "go on until this many reviews were answered; 0 is the short run, with each fault once")
 	rounds  = flag.Int("rounds", 0, "rounds of the neighbour measurement; 0 is one brief round, too short for figures")
+	rate    = flag.Int("rate", 60, "each tenant's requests a second in the neighbour measurement")
 )
 
 // pluginMode makes the test binary serve as the teams' plugin, so that there is

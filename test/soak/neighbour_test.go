@@ -2,100 +2,142 @@ package soak
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/usher-gateway/usher/test/harness"
 )
 
-// neighbourGoal is the most that a neighbour may multiply a healthy tenant's p99 by.
-const neighbourGoal = 1.2
-
-// A phase is one state of the neighbour's plugin.
-type phase struct {
+// A state is how the neighbour's plugin behaves.
+type state struct {
 	name   string
 	delay  time.Duration
 	frozen bool
 
 	// viaAPI is what the healthy tenant's users see. direct is the gateway's own
 	// part, in which the API server's time cannot hide a change.
-	viaAPI, direct []time.Duration
+	viaAPI, direct latencies
 	// resident is the most memory that replica0 had at the end of a turn.
 	resident float64
 	// cpu is the seconds that both replicas used in all turns.
-	cpu float64
+	cpu   float64
+	turns int
 	// neighbour counts what the neighbour got, to show that the state held.
 	neighbour *tally
 }
 
-// measureNeighbours times the tenant steady while the tenant closed suffers.
-// The phases take turns, so that the machine's drift falls on all alike, and the
-// usual one is measured twice, to show the noise.
-func (w *world) measureNeighbours(t *testing.T, rounds, rate int, length time.Duration, healthy *tally) []*phase {
-	phases := []*phase{
-		{name: "healthy"},
-		{name: "hangs, and passes its probe", delay: time.Hour},
-		{name: "frozen", frozen: true},
-		{name: "answers just inside its timeout", delay: timeout * 9 / 10},
-		{name: "healthy, measured again"},
+// TestNeighbours times the tenant steady while the tenant closed suffers. It has
+// a world of its own, since a change of CA would fall on the states unevenly.
+func TestNeighbours(t *testing.T) {
+	// The API server calls a Service over HTTP/1.1, and only a loopback address
+	// over HTTP/2. So a held request takes a connection from a pool that all
+	// tenants share, and the next one pays for a handshake.
+	w := newWorld(t, harness.Options{Env: []string{"GODEBUG=http2server=0"}})
+	w.requireHTTP1(t)
+
+	// A turn is the onset, the first timeouts, and a full timeout after those.
+	m := measurement{world: w, length: 2*timeout + time.Second, healthy: newTally(), random: rand.New(rand.NewPCG(*seed, 0))}
+	if *rounds == 0 {
+		m.length = 200 * time.Millisecond
 	}
-	for _, p := range phases {
-		p.neighbour = newTally()
+	usual := &state{name: "healthy"}
+	hung := &state{name: "hangs, and passes its probe", delay: time.Hour}
+	slow := &state{name: "answers just inside its timeout", delay: timeout * 9 / 10}
+	frozen := &state{name: "frozen", frozen: true}
+	states := []*state{usual, hung, slow, frozen}
+	for _, s := range states {
+		s.neighbour, s.viaAPI, s.direct = newTally(), make(latencies, max(*rounds, 1)), make(latencies, max(*rounds, 1))
 	}
-	random := rand.New(rand.NewPCG(*seed, 0))
-	for range rounds {
-		for _, i := range random.Perm(len(phases)) {
-			p := phases[i]
-			w.inflict(t, fault{excuses: closedPlugin, run: func(t *testing.T, _ time.Duration) {
-				if p.frozen {
-					w.plugins[closedPlugin].Freeze()
-					defer w.plugins[closedPlugin].Thaw()
-				}
-				w.runPhase(t, p, random, rate, length, healthy)
-			}}, 0)
+
+	// The states take turns, so that the machine's drift falls on all alike. The
+	// usual one has two, since every ratio rests on it.
+	turns := append([]*state{usual}, states...)
+	for round := range max(*rounds, 1) {
+		for _, i := range m.random.Perm(len(turns)) {
+			w.inflict(t, fault{excuses: closedPlugin, run: func(t *testing.T, _ time.Duration) { m.turn(t, turns[i], round) }}, 0)
 		}
 	}
-	return phases
+
+	for _, s := range states {
+		m.healthy.mistakes = append(m.healthy.mistakes, s.neighbour.mistakes...)
+	}
+	for _, mistake := range m.healthy.mistakes {
+		t.Error(mistake)
+	}
+	if hung.neighbour.count(admitted) > 0 || frozen.neighbour.count(admitted) > 0 {
+		t.Error("a plugin that was meant to hang answered")
+	}
+	if *rounds > 0 {
+		printNeighbours(t.Output(), states, m.random)
+		if hung.neighbour.count(failedClosed) == 0 || slow.neighbour.count(admitted) == 0 {
+			t.Error("no call to the hung plugin timed out, or none to the slow one was answered")
+		}
+	}
 }
 
-// runPhase sends each tenant's requests on a fixed schedule, whether or not the
-// earlier ones have been answered. One in three goes through the API server.
-func (w *world) runPhase(t *testing.T, p *phase, random *rand.Rand, rate int, length time.Duration, healthy *tally) {
+func (w *world) requireHTTP1(t *testing.T) {
+	config := w.trust.Load().Clone()
+	config.NextProtos = []string{"h2", "http/1.1"}
+	conn, err := tls.Dial("tcp", w.env.Balancer.Address, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	if conn.ConnectionState().NegotiatedProtocol == "h2" {
+		t.Fatal("the replicas still offer HTTP/2, which would flatter the figures")
+	}
+}
+
+type measurement struct {
+	*world
+	length  time.Duration
+	healthy *tally
+	random  *rand.Rand
+}
+
+// turn sends each tenant's requests on a fixed schedule, whether or not the
+// earlier ones have been answered. Half go through the API server.
+func (m *measurement) turn(t *testing.T, s *state, round int) {
+	if s.frozen {
+		m.plugins[closedPlugin].Freeze()
+		defer m.plugins[closedPlugin].Thaw()
+	}
 	var timed, others sync.WaitGroup
 	noisy, quiet := context.WithCancel(t.Context())
 	defer others.Wait()
 	defer quiet()
 
-	ways := []part{front, replica0, replica1}
-	latencies := make([]time.Duration, int(length.Seconds()*float64(rate)))
-	p.cpu -= w.cpuSeconds(t)
-	start, gap := time.Now(), time.Second/time.Duration(rate)
-	for i := range latencies {
+	ways := []part{front, replica0, front, replica1}
+	times := make([]time.Duration, int(m.length.Seconds()*float64(*rate)))
+	s.cpu -= m.cpuSeconds(t)
+	start, gap := time.Now(), time.Second/time.Duration(*rate)
+	for i := range times {
 		via := ways[i%len(ways)]
 		time.Sleep(time.Until(start.Add(time.Duration(i) * gap)))
 		timed.Go(func() {
 			sent := time.Now()
-			w.check(t.Context(), question{team: steady, via: via}, object{padding: 1 << 10}, healthy)
-			latencies[i] = time.Since(sent)
+			m.check(t.Context(), question{team: steady, via: via}, object{padding: 1 << 10}, m.healthy)
+			times[i] = time.Since(sent)
 		})
 		// At a random point of the gap, so that the two neither always meet nor never.
-		time.Sleep(time.Until(start.Add(time.Duration(i)*gap + time.Duration(random.Int64N(int64(gap))))))
+		time.Sleep(time.Until(start.Add(time.Duration(i)*gap + time.Duration(m.random.Int64N(int64(gap))))))
 		others.Go(func() {
-			w.check(noisy, question{team: closed, via: via}, object{padding: 1 << 10, annotations: fmt.Sprintf(`"delay":%q`, p.delay)}, p.neighbour)
+			m.check(noisy, question{team: closed, via: via}, object{padding: 1 << 10, annotations: fmt.Sprintf(`"delay":%q`, s.delay)}, s.neighbour)
 		})
 	}
 	timed.Wait()
-	p.cpu += w.cpuSeconds(t)
-	p.resident = max(p.resident, w.measure(t).resident)
-	for i, latency := range latencies {
+	s.cpu, s.turns = s.cpu+m.cpuSeconds(t), s.turns+1
+	s.resident = max(s.resident, m.measure(t).resident)
+	for i, latency := range times {
+		into := s.direct
 		if ways[i%len(ways)] == front {
-			p.viaAPI = append(p.viaAPI, latency)
-		} else {
-			p.direct = append(p.direct, latency)
+			into = s.viaAPI
 		}
+		into[round] = append(into[round], latency)
 	}
 }
 
@@ -104,28 +146,4 @@ func (w *world) cpuSeconds(t *testing.T) (seconds float64) {
 		seconds += replica.Metrics(t).Sum("process_cpu_seconds_total")
 	}
 	return seconds
-}
-
-// percentile is in milliseconds.
-func percentile(latencies []time.Duration, percent int) float64 {
-	slices.Sort(latencies)
-	return latencies[(len(latencies)-1)*percent/100].Seconds() * 1000
-}
-
-func printNeighbours(out io.Writer, phases []*phase, rate int) {
-	cells := func(latencies, usual []time.Duration) string {
-		ratio, note := percentile(latencies, 99)/percentile(usual, 99), ""
-		if ratio > neighbourGoal {
-			note = " (missed)"
-		}
-		return fmt.Sprintf("%.2f, %.2f ms | %.2f%s", percentile(latencies, 50), percentile(latencies, 99), ratio, note)
-	}
-	usual := phases[0]
-	fmt.Fprintf(out, "\nA healthy tenant's latency, with it and its neighbour each at %d requests a second. Samples a row: %d and %d.\n\n", rate, len(usual.viaAPI), len(usual.direct))
-	fmt.Fprint(out, "| The neighbour's plugin | Through the API server: p50, p99 | p99 ratio | Straight to a replica: p50, p99 | p99 ratio ",
-		"| The neighbour's requests: admitted, refused | Resident memory | Gateway CPU ratio |\n|---|--:|--:|--:|--:|--:|--:|--:|\n")
-	for _, p := range phases {
-		fmt.Fprintf(out, "| %s | %s | %s | %d, %d | %.1f MiB | %.2f |\n", p.name, cells(p.viaAPI, usual.viaAPI), cells(p.direct, usual.direct),
-			p.neighbour.count(admitted), p.neighbour.count(failedClosed), p.resident, p.cpu/usual.cpu)
-	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/usher-gateway/usher/test/harness"
 )
 
 // settings are what differs between the short run and the full one.
@@ -20,7 +22,7 @@ func TestSoak(t *testing.T) {
 	if *reviews > 0 {
 		s = settings{pace: pace{clients: 8}, hold: 4 * time.Second, calm: 2 * time.Second, certLifetime: time.Minute}
 	}
-	w := newWorld(t, s.certLifetime)
+	w := newWorld(t, harness.Options{GatewayArgs: []string{"--cert-lifetime", s.certLifetime.String(), "--lease-duration", "5s"}})
 
 	t.Run("a planted wrong verdict is caught", func(t *testing.T) {
 		for _, via := range []part{front, replica0} {
@@ -38,23 +40,6 @@ func TestSoak(t *testing.T) {
 	r := w.soak(t, s)
 	r.print(t.Output())
 	r.verify(t)
-
-	healthy, rate, length := newTally(), 150, 2*timeout+time.Second
-	if *rounds == 0 {
-		rate, length = 50, 200*time.Millisecond
-	}
-	stop := w.followTrust(t, nil)
-	phases := w.measureNeighbours(t, max(*rounds, 1), rate, length, healthy)
-	stop()
-	if *rounds > 0 {
-		printNeighbours(t.Output(), phases, rate)
-	}
-	for _, p := range phases {
-		healthy.mistakes = append(healthy.mistakes, p.neighbour.mistakes...)
-	}
-	for _, mistake := range healthy.mistakes {
-		t.Error(mistake)
-	}
 }
 
 // soak deals whole decks of faults under load, until there were enough reviews

@@ -26,9 +26,7 @@ func (w *world) followTrust(t *testing.T, r *report) (stop func()) {
 			roots := x509.NewCertPool()
 			roots.AppendCertsFromPEM(configuration.Webhooks[0].ClientConfig.CABundle)
 			w.trust.Store(&tls.Config{RootCAs: roots})
-			if r != nil {
-				w.noteIssuer(ctx, r)
-			}
+			w.noteIssuer(ctx, r)
 		}
 	})
 	return func() { cancel(); following.Wait() }

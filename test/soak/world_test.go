@@ -39,11 +39,9 @@ type world struct {
 	apiServer *http.Client
 }
 
-func newWorld(t *testing.T, certLifetime time.Duration) *world {
-	env := harness.StartCluster(t, harness.Options{
-		GatewayArgs:   []string{"--cert-lifetime", certLifetime.String(), "--lease-duration", "5s"},
-		GatewayStdout: os.DevNull,
-	})
+func newWorld(t *testing.T, options harness.Options) *world {
+	options.GatewayStdout = os.DevNull
+	env := harness.StartCluster(t, options)
 	w := &world{env: env, replicas: map[part]*harness.Gateway{}, plugins: map[part]*plugin{}, apiServer: env.HTTPClient(t)}
 	// Only replica1 is ever stopped, so that a leak in replica0 has the whole run
 	// to show. It starts first, so that the first to die is the leader.
