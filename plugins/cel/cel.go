@@ -15,6 +15,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
+	"github.com/usher-gateway/usher/internal/celbound"
 	"github.com/usher-gateway/usher/plugins/internal/object"
 	"github.com/usher-gateway/usher/plugins/sdk"
 )
@@ -55,7 +56,7 @@ type evaluation struct {
 	secret    bool
 }
 
-var errCost = errors.New("the cost limit is exceeded: loop over less, or split the validator")
+var errCost = fmt.Errorf("%w: loop over less, or split the validator", celbound.ErrCost)
 
 func (e *evaluation) eval(program celgo.Program) (ref.Val, error) {
 	if err := e.ctx.Err(); err != nil {
@@ -64,13 +65,10 @@ func (e *evaluation) eval(program celgo.Program) (ref.Val, error) {
 	if e.cost > celconfig.RuntimeCELCostBudget {
 		return nil, errCost
 	}
-	value, details, err := program.ContextEval(e.ctx, e)
-	if cost := details.ActualCost(); cost != nil {
-		e.cost += *cost
-	}
-	cancelled, _ := errors.AsType[interpreter.EvalCancelledError](err)
+	value, cost, err := celbound.Eval(e.ctx, program, e)
+	e.cost += cost
 	switch {
-	case cancelled.Cause == interpreter.CostLimitExceeded:
+	case errors.Is(err, celbound.ErrCost):
 		return nil, errCost
 	case err != nil && e.secret:
 		return nil, errors.New("cannot be evaluated; the cause is withheld, since it can quote the Secret")

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/environment"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/usher-gateway/usher/internal/celbound"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
@@ -32,7 +33,11 @@ var baseEnvironment = sync.OnceValues(func() (*celgo.Env, error) {
 	namespace := objectType("usher.Namespace", fields{
 		"metadata": objectType("usher.NamespaceMetadata", fields{"name": text, "labels": textMap, "annotations": textMap}),
 	})
-	set, err := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).Extend(environment.VersionedOptions{
+	guarded, err := celbound.Guard()
+	if err != nil {
+		return nil, err
+	}
+	set, err := guarded.Extend(environment.VersionedOptions{
 		IntroducedVersion: version.MajorMinor(1, 0),
 		EnvOptions: []celgo.EnvOption{
 			celgo.Variable("object", celgo.DynType),

@@ -6,9 +6,9 @@ import (
 	"sync"
 )
 
-// turns bounds how many of a team's conditions are evaluated at once. CEL cannot
-// interrupt a single comparison, however long, so without this each of a team's
-// requests could take another share of the CPU from everyone.
+// turns bounds how many of a team's conditions are evaluated at once. Each may
+// take a second and 64 MiB, so without this a team's requests together could take
+// every core and all memory.
 type turns struct{ byTenant sync.Map }
 
 // take waits for a turn. If ctx ends first it returns without one, and matching

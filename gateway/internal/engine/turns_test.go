@@ -2,9 +2,13 @@ package engine
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
 )
 
 func TestOnlyTheTeamThatHoldsAllItsTurnsWaits(t *testing.T) {
@@ -25,6 +29,22 @@ func TestOnlyTheTeamThatHoldsAllItsTurnsWaits(t *testing.T) {
 		done()
 		if freed := waited("a"); full != time.Second || other != 0 || freed != 0 {
 			t.Errorf("waited %s when full, %s as another team, and %s after a turn ended", full, other, freed)
+		}
+	})
+}
+
+func TestATeamsConditionsEndWithTheirTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := policytest.New(t)
+		b.Tenant("a", "")
+		b.Validator("a/waiting", "match: {conditions: [{name: c, expression: 'true'}], rules: ["+policytest.PodRule+"]}")
+		e := New(Options{})
+		for range turnsPerTenant() {
+			e.turns.take(t.Context(), "a")
+		}
+		report := e.Review(t.Context(), b.Compile(), policy.Validating, policytest.Request{Tenant: "a"}.Review())
+		if f := report.Outcomes[0].Failure; report.Duration != MaxMatchTime || f == nil || !strings.Contains(f.Message, "took more than 1s") {
+			t.Errorf("after %s the failure is %v", report.Duration, f)
 		}
 	})
 }

@@ -47,7 +47,12 @@ func (c *conditionCompiler) compile(f *faults, in []v1alpha1.MatchCondition) []c
 			continue
 		}
 		if c.compiler == nil {
-			c.compiler = plugincel.NewCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+			guarded, err := celbound.Guard()
+			if err != nil {
+				f.add(field, "%v", err)
+				continue
+			}
+			c.compiler = plugincel.NewCompiler(guarded)
 		}
 		result := c.compiler.CompileCELExpression(
 			&matchconditions.MatchCondition{Name: source.Name, Expression: source.Expression},
@@ -70,10 +75,8 @@ func evaluate(ctx context.Context, conditions []condition, variables *activation
 		if *spent >= ConditionBudget {
 			failure = errors.New("the tenant's conditions have used up their CEL cost budget; make them simpler")
 		} else {
-			value, details, evalErr := c.program.ContextEval(ctx, variables)
-			if cost := details.ActualCost(); cost != nil {
-				*spent += *cost
-			}
+			value, cost, evalErr := celbound.Eval(ctx, c.program, variables)
+			*spent += cost
 			if failure = evalErr; value == types.False {
 				return c.name, nil
 			}

@@ -71,7 +71,7 @@ func TestEveryValidatorFiresOrHasAReason(t *testing.T) {
 		"a true condition":           {podsWith(`conditions: [{name: c, expression: "object.spec.n == 1 && oldObject == null && namespaceObject.metadata.name == 'shop'"}]`), req{Object: labelled}, "Enforce"},
 		"a failing condition":        {podsWith(`conditions: [{name: c, expression: "object.nothing == 1"}]`), req{}, `condition_error: condition "c": no such key`},
 		"false wins over a failure":  {podsWith(`conditions: [{name: c, expression: "object.nothing == 1"}, {name: d, expression: "false"}]`), req{}, "Condition"},
-		"a costly condition":         {podsWith(`conditions: [{name: c, expression: "` + costly + `"}]`), req{Object: `{"list":[` + strings.Repeat("1,", 200) + `1]}`}, `condition_error: condition "c": operation cancelled: actual cost limit exceeded`},
+		"a costly condition":         {podsWith(`conditions: [{name: c, expression: "` + costly + `"}]`), req{Object: `{"list":[` + strings.Repeat("1,", 200) + `1]}`}, `condition_error: condition "c": the cost limit is exceeded`},
 		"losing a finalizer":         {pods, req{Operation: "UPDATE", Old: fmt.Sprintf(dying, `"finalizers":["a"]`, 1), Object: fmt.Sprintf(dying, `"generation":2`, 1)}, "FinalizerRemoval"},
 		"and changing the spec":      {pods, req{Operation: "UPDATE", Old: fmt.Sprintf(dying, `"finalizers":["a"]`, 1), Object: fmt.Sprintf(dying, `"generation":2`, 2)}, "Enforce"},
 		"and gaining another":        {pods, req{Operation: "UPDATE", Old: fmt.Sprintf(dying, `"finalizers":["a","b"]`, 1), Object: fmt.Sprintf(dying, `"finalizers":["c"]`, 1)}, "Enforce"},

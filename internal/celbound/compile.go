@@ -1,10 +1,3 @@
-// Package celbound refuses CEL that would take too long to compile, since
-// compiling cannot be interrupted. It is pure, and imports only CEL.
-//
-// A type has two parameters only where it is a map, so its size is at most its
-// depth, doubled for each map whose key could be of any type. Both are counted
-// over the whole expression: the checker unifies the types of empty lists and
-// maps across it, which an estimate from the leaves up would miss.
 package celbound
 
 import (
@@ -40,7 +33,12 @@ func (e *SyntaxError) Error() string {
 }
 
 // Check returns an error if the expression does not parse, or if its types
-// could grow too large to check.
+// could grow too large to check, or its regular expressions too large to keep.
+//
+// A type has two parameters only where it is a map, so its size is at most its
+// depth, doubled for each map whose key could be of any type. Both are counted
+// over the whole expression: the checker unifies the types of empty lists and
+// maps across it, which an estimate from the leaves up would miss.
 func Check(expression string) error {
 	// With no macros, since expanding one can copy its target.
 	p, err := parser.NewParser(parser.EnableOptionalSyntax(true), parser.EnableIdentEscapeSyntax(true))
@@ -56,6 +54,9 @@ func Check(expression string) error {
 	ast.PreOrderVisit(tree.Expr(), ast.NewExprVisitor(g.count))
 	if g.excessive() {
 		return errors.New("is too complex to compile: it builds too many lists, maps and optionals from computed values; split it into several expressions")
+	}
+	if g.patterns<<g.copies > maxPatternSize {
+		return errors.New("has regular expressions that are too large; use smaller counts in {}")
 	}
 	return nil
 }
@@ -81,7 +82,8 @@ type growth struct {
 	bound             map[string]bool // names that a macro may bind
 	settled           map[int64]bool  // literals that take a plain value's type
 	levels, doublings int
-	nodes, copies     int // copies are the macros that repeat their target
+	nodes, copies     int   // copies are the macros that repeat their target
+	patterns          int64 // instructions of the constant regular expressions
 }
 
 func (g *growth) excessive() bool {
@@ -122,6 +124,23 @@ func (g *growth) count(e ast.Expr) {
 }
 
 func (g *growth) countCall(call ast.CallExpr) {
+	if args := call.Args(); takesPattern(call.FunctionName()) {
+		if !call.IsMemberFunction() && len(args) > 0 {
+			args = args[1:]
+		}
+		if len(args) > 0 {
+			// Visited whole, since string('a{1000}') is folded into a constant too.
+			ast.PreOrderVisit(args[0], ast.NewExprVisitor(func(e ast.Expr) {
+				source := text(e.AsLiteral())
+				if b, ok := e.AsLiteral().(types.Bytes); ok {
+					source = string(b)
+				}
+				if source != "" {
+					g.patterns += parsePattern(source, "").size
+				}
+			}))
+		}
+	}
 	switch args := call.Args(); call.FunctionName() {
 	case "map", "transformList", "of", "ofNonZeroValue", "type":
 		g.levels++

@@ -1,0 +1,112 @@
+package celbound
+
+import (
+	"io"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+const (
+	// stepsPerUnit is how many steps of a regular expression, each one
+	// instruction on one byte, make a unit of work.
+	stepsPerUnit = 16
+	// maxPatternSize bounds the instructions of an expression's constant
+	// patterns, which stay in memory. A count multiplies: a{1000} has 1,000.
+	maxPatternSize = 1 << 15
+	// cheapSearch is work that is not worth a rehearsal.
+	cheapSearch = 256
+)
+
+func takesPattern(function string) bool {
+	return function == "matches" || function == "find" || function == "findAll"
+}
+
+// pattern is a regular expression, as far as the time of a search goes.
+type pattern struct {
+	// size is about the number of its instructions, and 0 if it does not parse.
+	size int64
+	// next is set if the search is for every match. It skips one character, which
+	// ^ and \b may look at, and then finds what the pattern would.
+	next func() (*regexp.Regexp, error)
+}
+
+func parsePattern(source, function string) *pattern {
+	tree, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
+		return &pattern{}
+	}
+	p := &pattern{size: instructions(tree)}
+	if function == "findAll" {
+		p.next = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?s:..*?)(?:` + tree.String() + `)`) })
+	}
+	return p
+}
+
+func instructions(tree *syntax.Regexp) int64 {
+	n := int64(1)
+	if tree.Op == syntax.OpLiteral {
+		n = int64(len(tree.Rune))
+	}
+	for _, sub := range tree.Sub {
+		n += instructions(sub)
+	}
+	if tree.Op == syntax.OpRepeat {
+		n = times(n, int64(max(tree.Min, tree.Max, 1)))
+	}
+	return n
+}
+
+// work is the most that searching the text takes.
+func (p *pattern) work(m *meter, text string) int64 {
+	n := int64(len(text))
+	once := times(n, p.size) / stepsPerUnit
+	if p.next == nil {
+		return once
+	}
+	if worst := n + times(once+1, n); worst <= cheapSearch {
+		return worst
+	}
+	return once + p.rehearse(m, text)
+}
+
+// rehearse finds the matches after the first character, and counts what that
+// reads. Each match may need a look at all the rest of the text, as with a*b|a.
+// Few patterns do, and to assume it would refuse ordinary searches.
+func (p *pattern) rehearse(m *meter, text string) (work int64) {
+	next, err := p.next()
+	if err != nil {
+		return m.left() + 1
+	}
+	for text != "" && work <= m.left() {
+		m.charge(0)
+		r := &countingReader{Reader: strings.NewReader(text), left: (m.left() - work + 1) * stepsPerUnit / max(p.size, 1)}
+		match := next.FindReaderIndex(r)
+		if work += 1 + times(int64(len(text)-r.Len()), p.size)/stepsPerUnit; r.left <= 0 {
+			return m.left() + 1
+		}
+		if match == nil {
+			break
+		}
+		// Keep the match's last character, unless that would not move on.
+		_, first := utf8.DecodeRuneInString(text)
+		_, last := utf8.DecodeLastRuneInString(text[:match[1]])
+		text = text[max(match[1]-last, first):]
+	}
+	return work
+}
+
+// countingReader ends early once it has given so many characters.
+type countingReader struct {
+	*strings.Reader
+	left int64
+}
+
+func (r *countingReader) ReadRune() (char rune, size int, err error) {
+	if r.left--; r.left < 0 {
+		return 0, 0, io.EOF
+	}
+	return r.Reader.ReadRune()
+}
