@@ -46,7 +46,7 @@ func check(_ context.Context, r sdk.Request[sdk.Undecoded], p params) (sdk.Resul
 		if err != nil {
 			return sdk.Result{}, err
 		}
-		spec, err := object.Convert[corev1.PodSpec](pod.Spec, pod.Field)
+		spec, err := object.Convert[corev1.PodSpec](withoutQuantities(pod.Spec), pod.Field)
 		if err != nil {
 			return sdk.Result{}, err
 		}

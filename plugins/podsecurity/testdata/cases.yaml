@@ -97,6 +97,22 @@ want:
   violations:
     - {rule: hostNamespaces, field: "spec.template.spec.template.spec.hostPID"}
 ---
+name: a quantity that would take for ever to parse, and one that is none
+params: {level: baseline}
+object:
+  apiVersion: agones.dev/v1
+  kind: GameServer
+  spec:
+    template:
+      spec:
+        hostPID: true
+        containers: [{name: a, resources: {limits: {cpu: "1e-2000000000"}}}]
+        volumes: [{name: v, emptyDir: {sizeLimit: plenty}}]
+want:
+  verdict: Deny
+  violations:
+    - {rule: hostNamespaces, field: "spec.template.spec.hostPID"}
+---
 name: no level
 object:
   apiVersion: v1
