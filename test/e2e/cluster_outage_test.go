@@ -79,7 +79,8 @@ func (s clusterSuite) brokenEdits(outer *testing.T) func(*testing.T) {
 		harness.Contains(t, string(s.status(t, team, "typo").AcceptedSpec.Params.Raw), "allowedRegistries")
 		s.WaitDenied(t, harness.Pod(team.Namespace, "bad", "nginx"), "is not from", "[careless/typo]", "[careless/cel]")
 	}
-	team.ApplyReady(outer, images("typo", "allowedRegistries", "true")+"\n---\n"+images("cel", "allowedRegistries", "true"))
+	team.ApplyReady(outer, images("typo", "allowedRegistries", "true")+"\n---\n"+images("cel", "allowedRegistries", "true")+
+		"\n---\n"+images("unseen", "allowedRegistries", "true")+"\n---\n"+images("sound", "allowedRegistries", "true"))
 	team.Apply(outer, images("typo", "allowedRegistrys", "true")+"\n---\n"+images("cel", "allowedRegistries", "object.("))
 	stillInForce(outer)
 
@@ -90,7 +91,19 @@ func (s clusterSuite) brokenEdits(outer *testing.T) func(*testing.T) {
 		team.WaitCondition(t, "Validator", team.PolicyNamespace, "late", "Accepted=True")
 		refused(t, "typo", v1alpha1.ReasonInvalidParams)
 
+		// An edit passes too, but the spec before it is kept until the plugin has spoken.
+		team.Apply(t, images("unseen", "allowedRegistrys", "true")+"\n---\n"+images("sound", "allowedImages", "true"))
+		for _, name := range []string{"unseen", "sound"} {
+			harness.Contains(t, team.WaitCondition(t, "Validator", team.PolicyNamespace, name, "Accepted=True").Message, "could not be asked")
+			harness.Contains(t, string(s.status(t, team, name).AcceptedSpec.Params.Raw), "allowedRegistries")
+		}
+
 		s.Stock.Restart(outer)
+		refused(t, "unseen", v1alpha1.ReasonInvalidParams, "allowedRegistrys")
+		s.WaitDenied(t, harness.Pod(team.Namespace, "bad", "nginx"), "not from registry.example.com", "[careless/unseen]")
+		harness.Eventually(t, func() error {
+			return harness.Lacks(string(s.status(t, team, "sound").AcceptedSpec.Params.Raw), "allowedImages")
+		})
 		refused(t, "late", v1alpha1.ReasonInvalidParams, "allowedRegistrys")
 		stillInForce(t)
 	}

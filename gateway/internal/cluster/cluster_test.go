@@ -221,9 +221,9 @@ func TestQuestionsAreRepeatedUntilThePluginSaysYes(t *testing.T) {
 			}
 		}
 		q.keep([]*policy.Validator{of("hung"), of("team")}, []*policy.Validator{of("accepted")})
-		expect(minPause, "team", policy.ParamsGood, false)
+		expect(minPause, "team", policy.ParamsUnchecked, false)
 		expect(0, "hung", policy.ParamsPending, false)
-		expect(askTimeout, "hung", policy.ParamsGood, false)
+		expect(askTimeout, "hung", policy.ParamsUnchecked, false)
 
 		plugin.reply.Store(&policy.ParamCheck{State: policy.ParamsBad})
 		expect(lastRetry, "team", policy.ParamsBad, true)

@@ -44,7 +44,7 @@ func (s *Source) compile() *View {
 	view := newView(config, s.compiler.Compile(config))
 
 	for _, v := range candidates {
-		if r := view.Objects[KeyOf(v.Phase, v.Namespace, v.Name)].Registration; r.Reason == v1alpha1.ReasonPending || r.Reason == v1alpha1.ReasonInvalidParams {
+		if r := view.Objects[KeyOf(v.Phase, v.Namespace, v.Name)].Registration; r.OnTrial || r.Reason == v1alpha1.ReasonPending || r.Reason == v1alpha1.ReasonInvalidParams {
 			awaited = append(awaited, v)
 		}
 	}
@@ -68,7 +68,7 @@ func carryAccepted(config *policy.Config, previous *View) {
 			return nil
 		}
 		c := previous.Objects[Key{kind, m.Namespace, m.Name}]
-		if c.UID != m.UID || c.Generation <= observed || (c.Generation == m.Generation && c.Registration.Accepted) {
+		if c.UID != m.UID || c.Generation <= observed || (c.Generation == m.Generation && c.Registration.Accepted && !c.Registration.OnTrial) {
 			return nil
 		}
 		return c.Registration.Accept
@@ -87,14 +87,15 @@ func carryAccepted(config *policy.Config, previous *View) {
 	}
 }
 
-// paramCheck lets a recorded refusal stand while the plugin is silent.
-// Otherwise a restart during its outage would put a known typo in force.
+// paramCheck lets what status records stand while the plugin is silent.
+// Otherwise a restart during its outage would put a known typo in force, or
+// take back an edit that is on trial.
 func (s *Source) paramCheck(v *policy.Validator) policy.ParamCheck {
 	answer := s.questions.answer(v)
 	if !answer.Certain {
 		if r, ok := s.Registered(KeyOf(v.Phase, v.Namespace, v.Name)); ok {
-			if refusal, refused := r.refusal(); refused {
-				return refusal
+			if check, recorded := r.paramCheck(); recorded {
+				return check
 			}
 		}
 	}
@@ -128,13 +129,15 @@ func unconflicted(object any) bool {
 }
 
 func (s *Source) reroutes(key Key, before, after Registered) bool {
-	_, wasRefused := before.refusal()
-	_, isRefused := after.refusal()
-	if wasRefused != isRefused || !reflect.DeepEqual(before.Status.Rollout, after.Status.Rollout) {
+	refused := func(r Registered) bool {
+		check, _ := r.paramCheck()
+		return check.State == policy.ParamsBad
+	}
+	if refused(before) != refused(after) || !reflect.DeepEqual(before.Status.Rollout, after.Status.Rollout) {
 		return true
 	}
 	if view := s.View(); view != nil && after.Current {
-		if c := view.Objects[key]; c.Version == VersionOf(after.Meta) && c.Registration.Accepted {
+		if c := view.Objects[key]; c.Version == VersionOf(after.Meta) && c.Registration.Accepted && !c.Registration.OnTrial {
 			return false // The leader has recorded what this replica already does.
 		}
 	}

@@ -69,8 +69,8 @@ func (c *Client) Load(ctx context.Context) (*Loaded, error) {
 	config.Now = time.Now()
 	config.Params = func(v *policy.Validator) policy.ParamCheck {
 		if r, ok := recorded[KeyOf(v.Phase, v.Namespace, v.Name)]; ok {
-			if refusal, refused := r.refusal(); refused {
-				return refusal
+			if check, ok := r.paramCheck(); ok {
+				return check
 			}
 		}
 		return policy.ParamCheck{State: policy.ParamsPending}

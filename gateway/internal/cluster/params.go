@@ -250,7 +250,7 @@ func (k *question) record(reply policy.ParamCheck, err error, now time.Time) {
 	case errors.Is(err, backend.ErrUnimplemented):
 		k.answer.ParamCheck, k.answer.Certain = policy.ParamCheck{State: policy.ParamsGood}, true
 	case !k.answer.Certain:
-		k.answer.State = policy.ParamsGood
+		k.answer.State = policy.ParamsUnchecked
 	}
 }
 

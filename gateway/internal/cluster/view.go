@@ -137,10 +137,15 @@ func registered(object any) (Registered, bool) {
 	return Registered{}, false
 }
 
-// refusal returns what status says that the plugin said against this very spec.
-func (r Registered) refusal() (policy.ParamCheck, bool) {
+// paramCheck returns what status says of this very spec's parameters.
+func (r Registered) paramCheck() (policy.ParamCheck, bool) {
 	c := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionAccepted)
-	if c == nil || c.Reason != v1alpha1.ReasonInvalidParams || c.ObservedGeneration != r.Meta.Generation {
+	switch {
+	case c == nil || c.ObservedGeneration != r.Meta.Generation:
+		return policy.ParamCheck{}, false
+	case c.Reason == v1alpha1.ReasonAccepted && !r.Current:
+		return policy.ParamCheck{State: policy.ParamsUnchecked}, true
+	case c.Reason != v1alpha1.ReasonInvalidParams:
 		return policy.ParamCheck{}, false
 	}
 	// The compiler adds this again.

@@ -55,7 +55,9 @@ func (c *Compiler) admit(t *Tenant, sources []*source, params func(*Validator) P
 		others := used.without(src.InForce)
 		v, refused := c.candidate(src, others, params)
 		if v != nil {
-			src.InForce, src.Accept, used = v, src.spec, others.with(v)
+			if src.InForce, used = v, others.with(v); !src.OnTrial {
+				src.Accept = src.spec
+			}
 		}
 		src.conclude(refused)
 		if src.InForce != nil {
@@ -124,6 +126,8 @@ func (c *Compiler) candidate(src *source, others usage, params func(*Validator) 
 		return nil, refuse(v1alpha1.ReasonInvalidParams, "%s", check.Message)
 	case check.State == ParamsPending && !unchanged:
 		return nil, refuse(v1alpha1.ReasonPending, "waiting for the backend to check the parameters")
+	case check.State == ParamsUnchecked:
+		src.OnTrial = old != nil && !unchanged
 	}
 	return v, nil
 }

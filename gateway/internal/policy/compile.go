@@ -38,11 +38,14 @@ type Config struct {
 // ParamState is what a backend said of some parameters.
 type ParamState uint8
 
-// The states. A backend that cannot be asked counts as ParamsGood.
+// The states.
 const (
 	ParamsGood ParamState = iota
 	ParamsPending
 	ParamsBad
+	// ParamsUnchecked means that the backend could not be asked. The spec goes
+	// into force, since an edit may be what mends the backend.
+	ParamsUnchecked
 )
 
 // ParamCheck is what is known of a validator's check and parameters.

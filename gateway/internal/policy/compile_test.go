@@ -110,6 +110,27 @@ func TestABrokenEditKeepsTheAcceptedSpec(t *testing.T) {
 	}
 }
 
+func TestAnEditThatItsPluginCannotCheckIsInForceButReplacesNothing(t *testing.T) {
+	b := policytest.New(t)
+	b.Tenant("a", "")
+	accept(b.Validator("a/edited", pods)).Spec.Check = "other"
+	accept(b.Validator("a/same", pods)).Spec.Mode = v1alpha1.ModeWarn
+	b.Validator("a/new", pods)
+	for state, want := range map[policy.ParamState][2]string{
+		policy.ParamsUnchecked: {"other", "check"}, policy.ParamsBad: {"check", "check"}, policy.ParamsGood: {"other", "other"},
+	} {
+		b.Params = func(*policy.Validator) policy.ParamCheck { return policy.ParamCheck{State: state} }
+		s := b.Compile()
+		if r := registration(t, s, "edited"); [2]string{r.InForce.Check, r.Accept.Check} != want || r.OnTrial != (state == policy.ParamsUnchecked) {
+			t.Errorf("state %d: %s is in force and %s is recorded, want %s", state, r.InForce.Check, r.Accept.Check, want)
+		}
+		// These have nothing to go back to, or no new parameters.
+		if same, fresh := registration(t, s, "same"), registration(t, s, "new"); state == policy.ParamsUnchecked && (same.Accept.Mode != v1alpha1.ModeWarn || fresh.Accept == nil) {
+			t.Errorf("recorded are %+v and %+v", same.Accept, fresh.Accept)
+		}
+	}
+}
+
 func TestWhatATenantTakesAwayEndsAtOnce(t *testing.T) {
 	b := policytest.New(t)
 	tenant := b.Tenant("a", "limits: {timeout: 2s}")

@@ -135,6 +135,9 @@ type Registration struct {
 	InForce *Validator
 	// Accept is what status.acceptedSpec must hold. A Validator's has no order.
 	Accept *v1alpha1.MutatorSpec
+	// OnTrial says that an edit is in force whose parameters its backend has yet
+	// to see. Accept is still the spec before it, which returns if they are bad.
+	OnTrial bool
 }
 
 // ID is tenant/name, or namespace/name while there is no tenant.

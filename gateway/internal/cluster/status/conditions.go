@@ -125,6 +125,9 @@ func accepted(f facts) metav1.Condition {
 			message += "; the last accepted spec stays in force"
 		}
 		return condition(v1alpha1.ConditionAccepted, false, v1alpha1.ReasonInvalid, message)
+	case r.OnTrial:
+		return condition(v1alpha1.ConditionAccepted, true, v1alpha1.ReasonAccepted,
+			"the spec is in force, but its backend could not be asked about the parameters; if it refuses them, status.acceptedSpec returns")
 	case r.Accepted:
 		return condition(v1alpha1.ConditionAccepted, true, v1alpha1.ReasonAccepted, "the spec is valid and within the tenant's grants")
 	default:
