@@ -2,6 +2,7 @@ package backend
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -104,6 +105,32 @@ func TestTimeoutsOpenABreakerWhenTheProbeFailsTooAndLeakNothing(t *testing.T) {
 	waitFor(t, pool, v, ReasonAnswering)
 	wantPass(t, pool, v)
 	eventually(t, "the end of every hung call", func() bool { return goleak.Find(healthy) == nil })
+}
+
+func TestAFrozenPlaintextWebhookOpensItsBreaker(t *testing.T) {
+	var paths sync.Map
+	// Until it starts, only the kernel accepts connections, as for a frozen process.
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		paths.Store(r.Method+" "+r.RequestURI, true)
+		_, _ = w.Write([]byte(reply(`"allowed":true`)))
+	}))
+	server.Config.DisableGeneralOptionsHandler = true
+	t.Cleanup(server.Close)
+	pool, v := newPool(t, Options{}), webhookValidator(server, "/validate")
+	pool.timing.probeTimeout = 300 * time.Millisecond
+	pool.Sync([]*policy.Validator{v})
+	for range breakerThreshold {
+		wantFailure(t, ask(pool, v, podReview("x"), 20*time.Millisecond), verdict.Timeout, "timed out")
+	}
+	waitFor(t, pool, v, ReasonBreakerOpen)
+	wantFailure(t, ask(pool, v, podReview("x"), patience), verdict.BreakerOpen, "no answer")
+
+	server.Start()
+	waitFor(t, pool, v, ReasonAnswering)
+	wantPass(t, pool, v)
+	if _, asked := paths.Load("OPTIONS *"); !asked {
+		t.Error("the probe did not send OPTIONS *")
+	}
 }
 
 func TestAPluginThatIsNotServingIsUnavailableButStillCalled(t *testing.T) {

@@ -201,18 +201,33 @@ func droppedFault(ctx context.Context, err error, v *policy.Validator) *fault {
 	return newFault(suspect, verdict.Unavailable, "the backend dropped the call: %s", cause(err))
 }
 
-// probe shakes hands with every endpoint. It sends no request, since there is
+// probe shakes hands with every endpoint. It sends no review, since there is
 // none that every webhook is sure to take calmly.
 func (h *webhook) probe(ctx context.Context) error {
 	endpoints := *h.endpoints.Load()
 	return anyAnswers(len(endpoints), func(i int) error {
 		conn, err := h.connect(ctx, endpoints[i].address)
-		endpoints[i].down.Store(err != nil)
 		if err == nil {
+			if h.tls == nil {
+				err = h.knock(ctx, conn)
+			}
 			_ = conn.Close()
 		}
+		endpoints[i].down.Store(err != nil)
 		return err
 	})
+}
+
+// knock stands in for the handshake, since the kernel accepts connections for a
+// frozen process too. OPTIONS * asks for no resource, and any reaction will do.
+func (h *webhook) knock(ctx context.Context, conn net.Conn) error {
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	request := http.Request{Method: http.MethodOptions, URL: &url.URL{Opaque: "*"}, Host: h.authority, Header: http.Header{"User-Agent": {"usher"}}, Close: true}
+	if request.Write(conn) == nil {
+		// A whole short reply, so that the server does not log a reset.
+		_, _ = conn.Read(make([]byte, 4<<10))
+	}
+	return ctx.Err()
 }
 
 func (*webhook) watch(context.Context, func()) {}
