@@ -100,11 +100,11 @@ func denial(status *metav1.Status) verdict.Result {
 	// Older webhooks put their text in the reason, which the API server shows too.
 	message := cmp.Or(status.Message, string(status.Reason))
 	if len(causes) == 0 || status.Message != "" && !sumsUp(message, causes) {
-		result.Violations = append(result.Violations, verdict.Violation{Message: cmp.Or(message, noReason)})
+		result.Violations = append(result.Violations, verdict.Violation{Message: cmp.Or(message, verdict.NoReason)})
 	}
 	for _, c := range causes {
 		result.Violations = append(result.Violations, verdict.Violation{
-			Rule: string(c.Type), Field: c.Field, Message: cmp.Or(c.Message, string(c.Type), noReason),
+			Rule: string(c.Type), Field: c.Field, Message: cmp.Or(c.Message, string(c.Type), verdict.NoReason),
 		})
 	}
 	return result

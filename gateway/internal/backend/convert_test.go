@@ -68,7 +68,7 @@ func TestResultsAreMatchedByCallID(t *testing.T) {
 	wantFailure(t, got[2], verdict.BadReply, "several results")
 	wantFailure(t, got[3], verdict.BadReply, "no known verdict")
 	wantFailure(t, got[4], verdict.BadReply, "no known verdict")
-	if diff := cmp.Diff(verdict.Result{Verdict: verdict.Deny, Violations: []verdict.Violation{{Message: noReason}}}, got[5]); diff != "" {
+	if diff := cmp.Diff(verdict.Result{Verdict: verdict.Deny, Violations: []verdict.Violation{{Message: verdict.NoReason}}}, got[5]); diff != "" {
 		t.Errorf("a nameless denial: %s", diff)
 	}
 }

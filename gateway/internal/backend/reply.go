@@ -7,8 +7,6 @@ import (
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
-const noReason = "denied without a reason"
-
 // ValidateResults reads the reply to a ValidateRequest of n calls. It returns
 // one result a call, in the batch's order, whatever the plugin sent.
 func ValidateResults(response *pluginv1.ValidateResponse, n int) []verdict.Result {
@@ -60,11 +58,11 @@ func resultFromProto(in *pluginv1.Result) verdict.Result {
 		out.Violations = make([]verdict.Violation, 0, max(1, len(in.GetViolations())))
 		for _, v := range in.GetViolations() {
 			out.Violations = append(out.Violations, verdict.Violation{
-				Rule: v.GetRule(), Message: cmp.Or(v.GetMessage(), noReason), Field: v.GetField(), Fix: v.GetFix(),
+				Rule: v.GetRule(), Message: cmp.Or(v.GetMessage(), verdict.NoReason), Field: v.GetField(), Fix: v.GetFix(),
 			})
 		}
 		if len(out.Violations) == 0 {
-			out.Violations = append(out.Violations, verdict.Violation{Message: cmp.Or(in.GetError(), noReason)})
+			out.Violations = append(out.Violations, verdict.Violation{Message: cmp.Or(in.GetError(), verdict.NoReason)})
 		}
 	case pluginv1.Verdict_VERDICT_ERROR:
 		out = verdict.Failed(verdict.PluginError, "%s", cmp.Or(in.GetError(), "the plugin failed and did not say why"))

@@ -20,6 +20,9 @@ const (
 	maxNameLength       = 63
 )
 
+// NoReason is the message of a violation that came with none.
+const NoReason = "denied, with no reason given"
+
 // Clean makes users' text one line of at most limit characters that neither a
 // terminal nor an HTTP header will read as anything but text.
 func Clean(s string, limit int) string {
@@ -78,7 +81,7 @@ func (r *Result) boundViolations() {
 	for i, v := range all {
 		all[i] = Violation{
 			Rule:    Clean(v.Rule, maxNameLength),
-			Message: cmp.Or(Clean(v.Message, MaxMessageLength), "denied, with no reason given"),
+			Message: cmp.Or(Clean(v.Message, MaxMessageLength), NoReason),
 			Field:   Clean(v.Field, MaxFieldLength),
 			Fix:     Clean(v.Fix, MaxTextLength),
 		}
