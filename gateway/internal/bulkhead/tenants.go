@@ -22,26 +22,39 @@ const (
 	// patiencePerMiB adds to it. The calls of one huge review can fill a bulkhead
 	// by themselves, and padding an object must not get it past a validator.
 	patiencePerMiB = 50 * time.Millisecond
+
+	// These bound all tenants' calls that cannot block a request.
+	maxAdviceCalls = 4096
+	maxAdviceBytes = 128 << 20
 )
 
-// Tenants holds a bulkhead for each tenant.
+// Tenants holds the bulkheads of each tenant.
 type Tenants struct {
+	advice *bulkhead
+
 	mu        sync.RWMutex
-	bulkheads map[string]*bulkhead
+	bulkheads map[string]*pair
 }
 
+// pair keeps apart the calls in mode Warn or Audit, or under break-glass. A hung
+// one would crowd out the enforcing validators, and so block requests after all.
+type pair struct{ enforcing, advice *bulkhead }
+
 // NewTenants returns Tenants with no bulkheads yet.
-func NewTenants() *Tenants { return &Tenants{bulkheads: map[string]*bulkhead{}} }
+func NewTenants() *Tenants {
+	return &Tenants{advice: newBulkhead(limits{load: load{maxAdviceCalls, maxAdviceBytes}, shared: true}), bulkheads: map[string]*pair{}}
+}
 
 // Sync applies a Snapshot's limits, and forgets the tenants that are gone.
 // Calls in flight keep counting.
 func (ts *Tenants) Sync(tenants []*policy.Tenant) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	kept := make(map[string]*bulkhead, len(tenants))
+	kept := make(map[string]*pair, len(tenants))
 	for _, t := range tenants {
 		kept[t.Name] = ts.ensure(t)
-		kept[t.Name].resize(limitsOf(t))
+		kept[t.Name].enforcing.resize(limitsOf(t))
+		kept[t.Name].advice.resize(limitsOf(t))
 	}
 	ts.bulkheads = kept
 }
@@ -49,20 +62,12 @@ func (ts *Tenants) Sync(tenants []*policy.Tenant) {
 // Acquire takes room for one call of t's, on behalf of a request in owner's
 // namespaces. Call release once. An error is a *verdict.Failure.
 func (ts *Tenants) Acquire(ctx context.Context, t *policy.Tenant, owner string, bytes int64) (release func(), err error) {
-	ts.mu.RLock()
-	b := ts.bulkheads[t.Name]
-	ts.mu.RUnlock()
-	if b == nil {
-		ts.mu.Lock()
-		b = ts.ensure(t)
-		ts.mu.Unlock()
-	}
 	wait := patience + time.Duration(bytes>>20)*patiencePerMiB
 	if deadline, ok := ctx.Deadline(); ok {
 		// The backend needs time too.
 		wait = min(wait, time.Until(deadline)/2)
 	}
-	if release, ok := b.acquire(ctx, owner, bytes, wait); ok {
+	if release, ok := ts.of(t).enforcing.acquire(ctx, owner, bytes, wait); ok {
 		return release, nil
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
@@ -71,20 +76,43 @@ func (ts *Tenants) Acquire(ctx context.Context, t *policy.Tenant, owner string, 
 	return nil, overloaded(t)
 }
 
-func (ts *Tenants) ensure(t *policy.Tenant) *bulkhead {
+// AcquireAdvice is Acquire for a call that cannot block a request. It does not wait.
+func (ts *Tenants) AcquireAdvice(t *policy.Tenant, owner string, bytes int64) (release func(), err error) {
+	if own, ok := ts.of(t).advice.acquire(context.Background(), owner, bytes, 0); ok {
+		if total, ok := ts.advice.acquire(context.Background(), owner, bytes, 0); ok {
+			return func() { total(); own() }, nil
+		}
+		own()
+	}
+	return nil, verdict.Failuref(verdict.Overloaded, "overloaded: tenant %s has too many calls in flight that only warn or audit", t.Name)
+}
+
+func (ts *Tenants) of(t *policy.Tenant) *pair {
+	ts.mu.RLock()
+	p := ts.bulkheads[t.Name]
+	ts.mu.RUnlock()
+	if p != nil {
+		return p
+	}
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.ensure(t)
+}
+
+func (ts *Tenants) ensure(t *policy.Tenant) *pair {
 	if ts.bulkheads[t.Name] == nil {
-		ts.bulkheads[t.Name] = newBulkhead(limitsOf(t))
+		ts.bulkheads[t.Name] = &pair{newBulkhead(limitsOf(t)), newBulkhead(limitsOf(t))}
 	}
 	return ts.bulkheads[t.Name]
 }
 
-// Usage is what each bulkhead holds, ordered by tenant.
+// Usage is what each tenant holds in enforcing calls, ordered by tenant.
 func (ts *Tenants) Usage() []Usage {
 	ts.mu.RLock()
 	defer ts.mu.RUnlock()
 	all := make([]Usage, 0, len(ts.bulkheads))
-	for name, b := range ts.bulkheads {
-		u := b.usage()
+	for name, p := range ts.bulkheads {
+		u := p.enforcing.usage()
 		u.Tenant = name
 		all = append(all, u)
 	}

@@ -12,11 +12,10 @@ import (
 func (run *run) audit(ctx context.Context) {
 	var admitted []*call
 	for _, c := range run.deferred {
-		var err error
-		if c.release, err = run.engine.advice.acquire(c.validators[0].Tenant, run.Owner, c.review.Size()); err == nil {
+		if err := run.reserve(ctx, c); err == nil {
 			admitted = append(admitted, c)
 		} else {
-			c.fail(verdict.Failuref(verdict.Overloaded, "%v", err))
+			c.fail(failureOf(ctx, err, verdict.Overloaded, run.Start))
 		}
 	}
 	report := run.Report

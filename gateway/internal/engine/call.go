@@ -32,7 +32,7 @@ func (run *run) reserve(ctx context.Context, c *call) (err error) {
 	case o.Mode == v1alpha1.ModeEnforce && o.BreakGlass == "":
 		c.release, err = limiter.Acquire(ctx, c.validators[0].Tenant, run.Owner, c.review.Size())
 	default:
-		c.release, err = run.engine.advice.acquire(c.validators[0].Tenant, run.Owner, c.review.Size())
+		c.release, err = limiter.AcquireAdvice(c.validators[0].Tenant, run.Owner, c.review.Size())
 	}
 	return err
 }

@@ -29,11 +29,13 @@ type Caller interface {
 	Mutate(ctx context.Context, r *review.Review, mutator *policy.Validator) (verdict.Result, error)
 }
 
-// Limiter bounds a tenant's enforcing calls in flight.
+// Limiter bounds a tenant's calls in flight.
 type Limiter interface {
-	// Acquire admits one call that holds so many bytes. Owner is the team in
+	// Acquire admits one enforcing call that holds so many bytes. Owner is the team in
 	// whose namespace the request is, or empty.
 	Acquire(ctx context.Context, t *policy.Tenant, owner string, bytes int64) (release func(), err error)
+	// AcquireAdvice is the same for a call that cannot block a request, and does not wait.
+	AcquireAdvice(t *policy.Tenant, owner string, bytes int64) (release func(), err error)
 }
 
 // Options configure an Engine. Only Caller is required.
@@ -52,7 +54,6 @@ type Options struct {
 // Engine runs reviews. It is safe for concurrent use.
 type Engine struct {
 	options Options
-	advice  advice
 	turns   turns
 	// audits counts the reviews whose calls in mode Audit still run.
 	audits sync.WaitGroup

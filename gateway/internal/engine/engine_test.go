@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/usher-gateway/usher/gateway/internal/bulkhead"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
@@ -123,7 +124,7 @@ func TestAuditRunsAfterTheAnswerAndWithinItsBound(t *testing.T) {
 		b := twoTenants(t)
 		b.Validator("a/audit", "check: hang, mode: Audit, failurePolicy: Fail, "+pods)
 		kinds := make(chan verdict.Kind, 3)
-		e := engine.New(engine.Options{Caller: &checks{}, Observer: engine.ObserverFunc(func(_ context.Context, r *engine.Report) {
+		e := engine.New(engine.Options{Caller: &checks{}, Limiter: bulkhead.NewTenants(), Observer: engine.ObserverFunc(func(_ context.Context, r *engine.Report) {
 			kinds <- r.Outcomes[0].Failure.Kind
 		})})
 		for range 3 {

@@ -8,30 +8,19 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/usher-gateway/usher/gateway/internal/bulkhead"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-// slots is a bulkhead that does not wait.
-type slots chan struct{}
-
-func (s slots) Acquire(context.Context, *policy.Tenant, string, int64) (func(), error) {
-	select {
-	case s <- struct{}{}:
-		return func() { <-s }, nil
-	default:
-		return nil, verdict.Failuref(verdict.Overloaded, "full")
-	}
-}
-
 func TestAHungWarningLeavesTheBulkheadToThoseThatEnforce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := twoTenants(t)
 		b.Validator("a/hung", "check: hang, mode: Warn, "+pods)
 		b.Validator("a/closed", "failurePolicy: Fail, "+pods)
-		e, snapshot := engine.New(engine.Options{Caller: &checks{}, Limiter: make(slots, 2)}), b.Compile()
+		e, snapshot := engine.New(engine.Options{Caller: &checks{}, Limiter: bulkhead.NewTenants()}), b.Compile()
 		var reviews sync.WaitGroup
 		for i := range 5 {
 			reviews.Go(func() {
@@ -55,7 +44,7 @@ func TestOneTeamCannotUseUpThePlatformsAudits(t *testing.T) {
 		b.Validator("platform/slow", "check: hang, mode: Audit, "+pods)
 		var mu sync.Mutex
 		called := map[string]int{}
-		e := engine.New(engine.Options{Caller: &checks{}, Observer: engine.ObserverFunc(func(_ context.Context, r *engine.Report) {
+		e := engine.New(engine.Options{Caller: &checks{}, Limiter: bulkhead.NewTenants(), Observer: engine.ObserverFunc(func(_ context.Context, r *engine.Report) {
 			mu.Lock()
 			defer mu.Unlock()
 			if r.Outcomes[0].Called {
@@ -88,6 +77,7 @@ func TestATeamsSlowConditionsFailAlone(t *testing.T) {
 		return fmt.Sprintf("match: {conditions: [{name: c, expression: %q}], rules: [%s]}", expression, policytest.PodRule)
 	}
 	// Each comparison walks the whole object, and costs next to nothing in CEL's terms.
+	// The bound on work stops them, or on a slow machine that on time.
 	for i := range 5 {
 		b.Validator(fmt.Sprint("a/slow", i), "mode: Audit, "+condition("lists.range(20000).all(i, object == oldObject)"))
 	}
@@ -95,7 +85,7 @@ func TestATeamsSlowConditionsFailAlone(t *testing.T) {
 	b.Validator("platform/closed", "failurePolicy: Fail, "+pods)
 	object := `{"spec":{"list":[` + strings.Repeat("1,", 5000) + `1]}}`
 	report := run(t.Context(), b, policy.Validating, policytest.Request{Operation: "UPDATE", Object: object, Old: object})
-	if last := report.Outcomes[4]; !report.Decision.Allowed || last.Failure == nil || !strings.Contains(last.Failure.Message, "took more than 1s") {
+	if last := report.Outcomes[4]; !report.Decision.Allowed || last.Failure == nil || last.Failure.Kind != verdict.ConditionError {
 		t.Errorf("decision = %+v, the last audit = %+v", report.Decision, last)
 	}
 }
