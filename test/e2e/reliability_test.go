@@ -26,11 +26,14 @@ func TestTwoReplicasContainFailures(t *testing.T) {
 			"bad objects never open a breaker":             reliabilityBadObjects,
 			"a frozen plugin's breaker opens and closes":   reliabilityBreaker,
 			"an existing webhook works behind the gateway": reliabilityExistingWebhook,
+			"runaway CEL is refused before it starts":      reliabilityRunawayCEL,
+			"the docs' break-glass examples work":          reliabilityDocs,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(t, env) })
 		}
 	})
 	t.Run("a rolling restart fails no request", func(t *testing.T) { reliabilityRollingRestart(t, env) })
+	t.Run("a very deep Validator stops no replica", func(t *testing.T) { reliabilityDeepParams(t, env) })
 }
 
 func reliabilitySpec(backend, check, resource, timeout string) string {
