@@ -52,20 +52,28 @@ func describeRatio(l, usual latencies, random *rand.Rand) string {
 // printNeighbours compares each state with the first.
 func printNeighbours(out io.Writer, states []*state, random *rand.Rand) {
 	usual := states[0]
-	fmt.Fprintf(out, "\nA healthy tenant's latency, with it and its neighbour each at %d requests a second, in %d rounds. "+
-		"Each way has %d samples a row, and the first row twice that.\n\n", *rate, *rounds, len(slices.Concat(states[1].direct...)))
-	fmt.Fprint(out, "| The neighbour's plugin | Through the API server: p50, p99 | p99 ratio (90% interval) | Straight to a replica: p50, p99 | p99 ratio (90% interval) ",
-		"| The neighbour's requests: admitted, refused | Resident memory | Gateway CPU ratio |\n|---|--:|--:|--:|--:|--:|--:|--:|\n")
-	for _, s := range states {
-		cells := func(l, base latencies) string {
-			ratio := "1"
+	fmt.Fprintf(out, "\nA healthy tenant's latency, with it and its neighbour each at %d requests a second, in %d rounds.\n\n", *rate, *rounds)
+	fmt.Fprint(out, "| Requests | The neighbour's plugin | Samples | p50 | p99 | p99 ratio (90% interval) |\n|---|---|--:|--:|--:|--:|\n")
+	for _, way := range []struct {
+		name string
+		of   func(*state) latencies
+	}{
+		{"Through the API server", func(s *state) latencies { return s.viaAPI }},
+		{"Straight to a replica", func(s *state) latencies { return s.direct }},
+		{fmt.Sprintf("Through the API server, the first %s alone", timeout), func(s *state) latencies { return s.onset }},
+	} {
+		for _, s := range states {
+			l, name, ratio := way.of(s), way.name, "1"
 			if s != usual {
-				ratio = describeRatio(l, base, random)
+				name, ratio = "", describeRatio(l, way.of(usual), random)
 			}
-			return fmt.Sprintf("%.2f, %.2f ms | %s", l.percentile(50), l.percentile(99), ratio)
+			fmt.Fprintf(out, "| %s | %s | %d | %.2f ms | %.2f ms | %s |\n", name, s.name, len(slices.Concat(l...)), l.percentile(50), l.percentile(99), ratio)
 		}
-		fmt.Fprintf(out, "| %s | %s | %s | %d, %d | %.1f MiB | %.2f |\n", s.name, cells(s.viaAPI, usual.viaAPI), cells(s.direct, usual.direct),
-			s.neighbour.count(admitted), s.neighbour.count(failedClosed), s.resident, s.cpu/float64(s.turns)/(usual.cpu/float64(usual.turns)))
+	}
+
+	fmt.Fprint(out, "\n| The neighbour's plugin | Its requests admitted | Refused | A replica's memory | The replicas' CPU ratio |\n|---|--:|--:|--:|--:|\n")
+	for _, s := range states {
+		fmt.Fprintf(out, "| %s | %d | %d | %.1f MiB | %.2f |\n", s.name, s.neighbour.count(admitted), s.neighbour.count(failedClosed), s.resident, s.cpu/usual.cpu)
 	}
 }
 

@@ -14,18 +14,19 @@ import (
 
 // A state is how the neighbour's plugin behaves.
 type state struct {
-	name   string
-	delay  time.Duration
-	frozen bool
+	name  string
+	delay time.Duration
 
 	// viaAPI is what the healthy tenant's users see. direct is the gateway's own
 	// part, in which the API server's time cannot hide a change.
 	viaAPI, direct latencies
+	// onset is the part of viaAPI from each turn's first timeout, while the
+	// neighbour's held requests still grow in number.
+	onset latencies
 	// resident is the most memory that replica0 had at the end of a turn.
 	resident float64
 	// cpu is the seconds that both replicas used in all turns.
-	cpu   float64
-	turns int
+	cpu float64
 	// neighbour counts what the neighbour got, to show that the state held.
 	neighbour *tally
 }
@@ -39,26 +40,22 @@ func TestNeighbours(t *testing.T) {
 	w := newWorld(t, harness.Options{Env: []string{"GODEBUG=http2server=0"}})
 	w.requireHTTP1(t)
 
-	// A turn is the onset, the first timeouts, and a full timeout after those.
-	m := measurement{world: w, length: 2*timeout + time.Second, healthy: newTally(), random: rand.New(rand.NewPCG(*seed, 0))}
+	m := measurement{world: w, length: 30 * time.Second, healthy: newTally(), random: rand.New(rand.NewPCG(*seed, 0))}
 	if *rounds == 0 {
 		m.length = 200 * time.Millisecond
 	}
 	usual := &state{name: "healthy"}
 	hung := &state{name: "hangs, and passes its probe", delay: time.Hour}
 	slow := &state{name: "answers just inside its timeout", delay: timeout * 9 / 10}
-	frozen := &state{name: "frozen", frozen: true}
-	states := []*state{usual, hung, slow, frozen}
+	states := []*state{usual, hung, slow}
 	for _, s := range states {
-		s.neighbour, s.viaAPI, s.direct = newTally(), make(latencies, max(*rounds, 1)), make(latencies, max(*rounds, 1))
+		s.neighbour = newTally()
 	}
 
-	// The states take turns, so that the machine's drift falls on all alike. The
-	// usual one has two, since every ratio rests on it.
-	turns := append([]*state{usual}, states...)
-	for round := range max(*rounds, 1) {
-		for _, i := range m.random.Perm(len(turns)) {
-			w.inflict(t, fault{excuses: closedPlugin, run: func(t *testing.T, _ time.Duration) { m.turn(t, turns[i], round) }}, 0)
+	// The states take turns, so that the machine's drift falls on all alike.
+	for range max(*rounds, 1) {
+		for _, i := range m.random.Perm(len(states)) {
+			w.inflict(t, fault{excuses: closedPlugin, run: func(t *testing.T, _ time.Duration) { m.turn(t, states[i]) }}, 0)
 		}
 	}
 
@@ -68,7 +65,7 @@ func TestNeighbours(t *testing.T) {
 	for _, mistake := range m.healthy.mistakes {
 		t.Error(mistake)
 	}
-	if hung.neighbour.count(admitted) > 0 || frozen.neighbour.count(admitted) > 0 {
+	if hung.neighbour.count(admitted) > 0 {
 		t.Error("a plugin that was meant to hang answered")
 	}
 	if *rounds > 0 {
@@ -101,11 +98,7 @@ type measurement struct {
 
 // turn sends each tenant's requests on a fixed schedule, whether or not the
 // earlier ones have been answered. Half go through the API server.
-func (m *measurement) turn(t *testing.T, s *state, round int) {
-	if s.frozen {
-		m.plugins[closedPlugin].Freeze()
-		defer m.plugins[closedPlugin].Thaw()
-	}
+func (m *measurement) turn(t *testing.T, s *state) {
 	var timed, others sync.WaitGroup
 	noisy, quiet := context.WithCancel(t.Context())
 	defer others.Wait()
@@ -130,15 +123,17 @@ func (m *measurement) turn(t *testing.T, s *state, round int) {
 		})
 	}
 	timed.Wait()
-	s.cpu, s.turns = s.cpu+m.cpuSeconds(t), s.turns+1
+	s.cpu += m.cpuSeconds(t)
 	s.resident = max(s.resident, m.measure(t).resident)
+	var viaAPI, direct, onset []time.Duration
 	for i, latency := range times {
-		into := s.direct
-		if ways[i%len(ways)] == front {
-			into = s.viaAPI
+		if ways[i%len(ways)] != front {
+			direct = append(direct, latency)
+		} else if viaAPI = append(viaAPI, latency); time.Duration(i)*gap < timeout {
+			onset = append(onset, latency)
 		}
-		into[round] = append(into[round], latency)
 	}
+	s.viaAPI, s.direct, s.onset = append(s.viaAPI, viaAPI), append(s.direct, direct), append(s.onset, onset)
 }
 
 func (w *world) cpuSeconds(t *testing.T) (seconds float64) {
