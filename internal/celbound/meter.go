@@ -15,7 +15,7 @@ const (
 	// workPerCost relates work to CEL's cost, so that one limit serves for both.
 	workPerCost = 4
 	// maxEvalWork is the work that one evaluation may do. A unit is a value
-	// visited, 256 bytes read or 16 written: at most about a second, and 64 MiB.
+	// visited, 256 bytes read or 16 written: at most a second or two, and 64 MiB.
 	maxEvalWork = workPerCost * celconfig.PerCallLimit
 
 	// meterName is no identifier, so no expression can name or shadow it.

@@ -28,9 +28,9 @@ func takesPattern(function string) bool {
 type pattern struct {
 	// size is about the number of its instructions, and 0 if it does not parse.
 	size int64
-	// next is set if the search is for every match. It skips one character, which
-	// ^ and \b may look at, and then finds what the pattern would.
-	next func() (*regexp.Regexp, error)
+	// These are set if the search is for every match. next skips one character,
+	// which ^ and \b may look at, and then finds what first would.
+	first, next func() (*regexp.Regexp, error)
 }
 
 func parsePattern(source, function string) *pattern {
@@ -40,7 +40,10 @@ func parsePattern(source, function string) *pattern {
 	}
 	p := &pattern{size: instructions(tree)}
 	if function == "findAll" {
-		p.next = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?s:..*?)(?:` + tree.String() + `)`) })
+		compile := func(source string) func() (*regexp.Regexp, error) {
+			return sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(source) })
+		}
+		p.first, p.next = compile(source), compile(`\A(?s:..*?)(?:`+tree.String()+`)`)
 	}
 	return p
 }
@@ -69,21 +72,21 @@ func (p *pattern) work(m *meter, text string) int64 {
 	if worst := n + times(once+1, n); worst <= cheapSearch {
 		return worst
 	}
-	return once + p.rehearse(m, text)
+	return max(once, p.rehearse(m, text))
 }
 
-// rehearse finds the matches after the first character, and counts what that
-// reads. Each match may need a look at all the rest of the text, as with a*b|a.
-// Few patterns do, and to assume it would refuse ordinary searches.
+// rehearse finds the matches, and counts what that reads. Each match may need a
+// look at all the rest of the text, as with a*b|a. Few patterns do, and to assume
+// it would refuse ordinary searches.
 func (p *pattern) rehearse(m *meter, text string) (work int64) {
-	next, err := p.next()
-	if err != nil {
-		return m.left() + 1
-	}
-	for text != "" && work <= m.left() {
+	for search, skipped := p.first, 0; text != "" && work <= m.left(); search = p.next {
 		m.charge(0)
+		compiled, err := search()
+		if err != nil {
+			return m.left() + 1
+		}
 		r := &countingReader{Reader: strings.NewReader(text), left: (m.left() - work + 1) * stepsPerUnit / max(p.size, 1)}
-		match := next.FindReaderIndex(r)
+		match := compiled.FindReaderIndex(r)
 		if work += 1 + times(int64(len(text)-r.Len()), p.size)/stepsPerUnit; r.left <= 0 {
 			return m.left() + 1
 		}
@@ -91,9 +94,9 @@ func (p *pattern) rehearse(m *meter, text string) (work int64) {
 			break
 		}
 		// Keep the match's last character, unless that would not move on.
-		_, first := utf8.DecodeRuneInString(text)
 		_, last := utf8.DecodeLastRuneInString(text[:match[1]])
-		text = text[max(match[1]-last, first):]
+		text = text[max(match[1]-last, skipped):]
+		_, skipped = utf8.DecodeRuneInString(text)
 	}
 	return work
 }

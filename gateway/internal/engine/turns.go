@@ -7,7 +7,7 @@ import (
 )
 
 // turns bounds how many of a team's conditions are evaluated at once. Each may
-// take a second and 64 MiB, so without this a team's requests together could take
+// take a second or two and 64 MiB, so without this a team's requests together could take
 // every core and all memory.
 type turns struct{ byTenant sync.Map }
 
