@@ -88,7 +88,7 @@ func TestACallThatCouldRunAwayIsRefusedBeforeItStarts(t *testing.T) {
 		"a long pattern":       "'a'.matches(object.text)",
 		"find":                 "object.text.find('a{1,999}a{1,999}b') != ''",
 		"findAll":              "object.text.findAll('^a|a*b{1,20}|a').size() > 0",
-		"findAll past a decoy": "('xy' + object.text).findAll('xy|y.*|a*b{1,20}|a').size() > 0",
+		"findAll past a decoy": "('xy' + object.text.substring(900000)).findAll('xy|y.*|a*b{1,20}|a').size() > 0",
 		"a precision":          "('%.' + '999999999f').format([1.0]) != ''",
 		"a tiny quantity":      "isQuantity('1e-2000000000')",
 		"a huge quantity":      "quantity('1e2000000000').add(1).isInteger()",
