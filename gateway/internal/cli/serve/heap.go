@@ -14,10 +14,12 @@ const (
 	heapInterval = 250 * time.Millisecond
 )
 
-// gcPercent is Go's default for a small heap. A large one is nearly all
-// configuration, which makes no garbage, so it need not be given as much again.
+// gcPercent gives a heap about heapHeadroom to grow in, whatever its size. With
+// Go's default a small one is collected every few seconds, and each held request
+// adds a stack that makes those collections longer for every tenant. A large one
+// is nearly all configuration, which makes no garbage, so it needs no more.
 func gcPercent(live uint64) int {
-	return int(min(max(100*heapHeadroom/max(live, 1), 30), 100)) //nolint:gosec // At most 100.
+	return int(min(max(100*heapHeadroom/max(live, 1), 30), 300)) //nolint:gosec // At most 300.
 }
 
 // paceCollector applies gcPercent to the process until ctx ends.

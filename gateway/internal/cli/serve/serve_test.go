@@ -42,8 +42,8 @@ func TestBadFlagsAreNamedBeforeAnythingStarts(t *testing.T) {
 	}
 }
 
-func TestOnlyALargeHeapGetsLessHeadroom(t *testing.T) {
-	for live, want := range map[uint64]int{0: 100, 16 << 20: 100, 40 << 20: 60, 1 << 30: 30} {
+func TestTheHeapsHeadroomIsAboutTheSameAtAnySize(t *testing.T) {
+	for live, want := range map[uint64]int{0: 300, 16 << 20: 150, 40 << 20: 60, 1 << 30: 30} {
 		if got := gcPercent(live); got != want {
 			t.Errorf("%d live bytes: %d%%, want %d%%", live, got, want)
 		}
