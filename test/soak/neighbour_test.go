@@ -116,10 +116,12 @@ func (m *measurement) turn(t *testing.T, s *state) {
 			m.check(t.Context(), question{team: steady, via: via}, object{padding: 1 << 10}, m.healthy)
 			times[i] = time.Since(sent)
 		})
-		// At a random point of the gap, so that the two neither always meet nor never.
+		// At a random point of the gap and by a random way. In step with the healthy
+		// tenant's, the two would meet in the API server less often than by chance.
+		theirs := ways[m.random.IntN(len(ways))]
 		time.Sleep(time.Until(start.Add(time.Duration(i)*gap + time.Duration(m.random.Int64N(int64(gap))))))
 		others.Go(func() {
-			m.check(noisy, question{team: closed, via: via}, object{padding: 1 << 10, annotations: fmt.Sprintf(`"delay":%q`, s.delay)}, s.neighbour)
+			m.check(noisy, question{team: closed, via: theirs}, object{padding: 1 << 10, annotations: fmt.Sprintf(`"delay":%q`, s.delay)}, s.neighbour)
 		})
 	}
 	timed.Wait()
