@@ -33,7 +33,7 @@ func reliabilityRunawayCEL(t *testing.T, env *harness.Env) {
 
 	// The text makes each visit heavy, so that the cost runs out before the time.
 	object := func(name string) string {
-		return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s}, data: {text: %s}}", name, team.Namespace, strings.Repeat("x", 200<<10))
+		return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s}, data: {text: %s}}", name, team.Namespace, strings.Repeat("x", 900<<10))
 	}
 	for _, name := range []string{"condition", "check"} {
 		env.WaitDenied(t, object(name), "503", "the cost limit is exceeded", "[runaway/"+name+"]")
