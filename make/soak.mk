@@ -7,7 +7,7 @@ soak_test = go test ./test/soak -count=1 -vet=off -ldflags='-s -w' -timeout=0 -v
 	-args -reviews=$(SOAK_REVIEWS) -rounds=$(SOAK_ROUNDS) -rate=$(SOAK_RATE) -seed=$(SOAK_SEED)
 
 .PHONY: soak neighbours
-soak: ## Check a million reviews against a model while things break (SOAK_REVIEWS, SOAK_SEED), then do as neighbours
+soak: ## Check a million reviews against a model while things break (SOAK_REVIEWS, SOAK_SEED); includes neighbours
 	$(call soak_test,Soak|Neighbours)
 
 neighbours: ## Time a healthy tenant while another's plugin hangs (SOAK_ROUNDS, SOAK_RATE)
