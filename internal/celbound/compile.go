@@ -110,6 +110,7 @@ func (g *growth) count(e ast.Expr) {
 	switch e.Kind() {
 	case ast.CallKind:
 		g.countCall(e.AsCall())
+		g.countPattern(e.AsCall())
 	case ast.ListKind, ast.MapKind:
 		if g.settled[e.ID()] || g.plain(e, plainLevels) {
 			return
@@ -123,24 +124,27 @@ func (g *growth) count(e ast.Expr) {
 	}
 }
 
-func (g *growth) countCall(call ast.CallExpr) {
-	if args := call.Args(); takesPattern(call.FunctionName()) {
-		if !call.IsMemberFunction() && len(args) > 0 {
-			args = args[1:]
-		}
-		if len(args) > 0 {
-			// Visited whole, since string('a{1000}') is folded into a constant too.
-			ast.PreOrderVisit(args[0], ast.NewExprVisitor(func(e ast.Expr) {
-				source := text(e.AsLiteral())
-				if b, ok := e.AsLiteral().(types.Bytes); ok {
-					source = string(b)
-				}
-				if source != "" {
-					g.patterns += parsePattern(source, "").size
-				}
-			}))
-		}
+func (g *growth) countPattern(call ast.CallExpr) {
+	args := call.Args()
+	if !call.IsMemberFunction() && len(args) > 0 {
+		args = args[1:]
 	}
+	if !takesPattern(call.FunctionName()) || len(args) == 0 {
+		return
+	}
+	// Visited whole, since string('a{1000}') is folded into a constant too.
+	ast.PreOrderVisit(args[0], ast.NewExprVisitor(func(e ast.Expr) {
+		source := text(e.AsLiteral())
+		if b, ok := e.AsLiteral().(types.Bytes); ok {
+			source = string(b)
+		}
+		if source != "" {
+			g.patterns += parsePattern(source, "").size
+		}
+	}))
+}
+
+func (g *growth) countCall(call ast.CallExpr) {
 	switch args := call.Args(); call.FunctionName() {
 	case "map", "transformList", "of", "ofNonZeroValue", "type":
 		g.levels++

@@ -59,15 +59,16 @@ func (b bindings) decorate(node interpreter.InterpretableV2) (interpreter.Interp
 	if binding == nil || binding.NonStrict || estimate == nil {
 		return node, nil
 	}
-	return &guardedCall{InterpretableCall: call, args: call.Args(), binding: binding, estimate: estimate}, nil
+	return &guardedCall{InterpretableCall: call, args: call.Args(), shown: shownArgs(call), binding: binding, estimate: estimate}, nil
 }
 
 // guardedCall evaluates its operands, is charged for them, and only then runs.
 type guardedCall struct {
 	interpreter.InterpretableCall
-	args     []interpreter.InterpretableV2
-	binding  *functions.Overload
-	estimate estimate
+	// args are what it evaluates, and shown what the planner sees.
+	args, shown []interpreter.InterpretableV2
+	binding     *functions.Overload
+	estimate    estimate
 }
 
 func (c *guardedCall) Eval(variables interpreter.Activation) ref.Val {
@@ -116,18 +117,21 @@ func copied(first, sum ref.Val) ref.Val {
 	return types.NewRefValList(types.DefaultTypeAdapter, items)
 }
 
-// Args is what the planner builds a new call from, in place of this one, when a
-// regular expression is constant. The text then carries the charge.
-func (c *guardedCall) Args() []interpreter.InterpretableV2 {
-	if len(c.args) < 2 || !takesPattern(c.Function()) {
-		return c.args
+func (c *guardedCall) Args() []interpreter.InterpretableV2 { return c.shown }
+
+// shownArgs are what the planner builds a new call from, in place of the guarded
+// one, when a regular expression is constant. The text then carries the charge.
+func shownArgs(call interpreter.InterpretableCall) []interpreter.InterpretableV2 {
+	args := call.Args()
+	if len(args) < 2 || !takesPattern(call.Function()) {
+		return args
 	}
-	constant, ok := c.args[1].(interpreter.InterpretableConst)
+	constant, ok := args[1].(interpreter.InterpretableConst)
 	if !ok {
-		return c.args
+		return args
 	}
-	args := slices.Clone(c.args)
-	args[0] = &searchedText{args[0], parsePattern(text(constant.Value()), c.Function())}
+	args = slices.Clone(args)
+	args[0] = &searchedText{args[0], parsePattern(text(constant.Value()), call.Function())}
 	return args
 }
 
