@@ -68,7 +68,7 @@ func carryAccepted(config *policy.Config, previous *View) {
 			return nil
 		}
 		c := previous.Objects[Key{kind, m.Namespace, m.Name}]
-		if c.UID != m.UID || c.Generation <= observed || (c.Generation == m.Generation && c.Registration.Accepted && !c.Registration.OnTrial) {
+		if c.UID != m.UID || c.Generation <= observed || (c.Generation == m.Generation && c.Registration.Confirmed()) {
 			return nil
 		}
 		return c.Registration.Accept
@@ -137,7 +137,7 @@ func (s *Source) reroutes(key Key, before, after Registered) bool {
 		return true
 	}
 	if view := s.View(); view != nil && after.Current {
-		if c := view.Objects[key]; c.Version == VersionOf(after.Meta) && c.Registration.Accepted && !c.Registration.OnTrial {
+		if c := view.Objects[key]; c.Version == VersionOf(after.Meta) && c.Registration.Confirmed() {
 			return false // The leader has recorded what this replica already does.
 		}
 	}

@@ -140,6 +140,9 @@ type Registration struct {
 	OnTrial bool
 }
 
+// Confirmed says that the current spec is accepted, and is what Accept holds.
+func (r *Registration) Confirmed() bool { return r.Accepted && !r.OnTrial }
+
 // ID is tenant/name, or namespace/name while there is no tenant.
 func (r *Registration) ID() string {
 	if r.Tenant == nil {
