@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -85,7 +86,8 @@ func TestATeamsSlowConditionsFailAlone(t *testing.T) {
 	b.Validator("platform/closed", "failurePolicy: Fail, "+pods)
 	object := `{"spec":{"list":[` + strings.Repeat("1,", 5000) + `1]}}`
 	report := run(t.Context(), b, policy.Validating, policytest.Request{Operation: "UPDATE", Object: object, Old: object})
-	if last := report.Outcomes[4]; !report.Decision.Allowed || last.Failure == nil || last.Failure.Kind != verdict.ConditionError {
+	stopped := regexp.MustCompile("used up their CEL cost budget|took more than 1s")
+	if last := report.Outcomes[4]; !report.Decision.Allowed || last.Failure == nil || last.Failure.Kind != verdict.ConditionError || !stopped.MatchString(last.Failure.Message) {
 		t.Errorf("decision = %+v, the last audit = %+v", report.Decision, last)
 	}
 }
