@@ -1,0 +1,1113 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: mutators.usher.dev
+spec:
+  group: usher.dev
+  names:
+    categories:
+    - usher
+    kind: Mutator
+    listKind: MutatorList
+    plural: mutators
+    singular: mutator
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.tenant
+      name: Tenant
+      type: string
+    - jsonPath: .spec.check
+      name: Check
+      type: string
+    - jsonPath: .spec.mode
+      name: Mode
+      type: string
+    - jsonPath: .spec.failurePolicy
+      name: On-Failure
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Degraded")].status
+      name: Degraded
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.rollout.percent
+      name: Rollout
+      priority: 1
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Mutator has a check change the objects that it matches, before validators see
+          them. It needs the Tenant's allow.mutation. In mode Warn or Audit its patch is
+          reported and not applied.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is a Validator's spec, plus a place in the chain.
+            properties:
+              backend:
+                description: |-
+                  Backend is the plugin or webhook to call. Leave it out for the stock
+                  plugin server.
+                properties:
+                  address:
+                    description: Address is a HOST:PORT that matches the Tenant's
+                      allow.addresses.
+                    maxLength: 261
+                    pattern: ^([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):[0-9]{1,5}$
+                    type: string
+                  path:
+                    description: Path is the URL path of an AdmissionReview webhook.
+                      The default is /.
+                    maxLength: 256
+                    pattern: ^/[-A-Za-z0-9._~/:@%+=,]*$
+                    type: string
+                  protocol:
+                    default: GRPC
+                    description: Protocol is GRPC for a plugin, or AdmissionReview
+                      for an existing webhook.
+                    enum:
+                    - GRPC
+                    - AdmissionReview
+                    type: string
+                  service:
+                    description: |-
+                      Service is a Service in this object's own namespace. Calls are balanced
+                      over its ready endpoints. It cannot be of type ExternalName.
+                    properties:
+                      name:
+                        description: Name is the Service's name.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      port:
+                        description: Port is one of the Service's ports, not its target
+                          port.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                    required:
+                    - name
+                    - port
+                    type: object
+                  tls:
+                    description: TLS says how the connection is secured. The default
+                      is mutual TLS.
+                    properties:
+                      caBundle:
+                        description: |-
+                          CABundle holds the PEM certificates that sign the backend's in mode
+                          Server, as text or in base64. The default is the system's roots.
+                        maxLength: 32768
+                        type: string
+                      mode:
+                        default: Mutual
+                        description: |-
+                          Mode is Mutual, Server or Plaintext. With Mutual the backend serves this
+                          namespace's usher-plugin-tls Secret and the gateway shows its client
+                          certificate. With Server the backend has a certificate of its own and the
+                          gateway shows none. Plaintext needs the Tenant's allow.plaintext.
+                        enum:
+                        - Mutual
+                        - Server
+                        - Plaintext
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'caBundle needs mode: Server'
+                      rule: '!has(self.caBundle) || (has(self.mode) && self.mode ==
+                        ''Server'')'
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of service and address
+                  rule: has(self.service) != has(self.address)
+                - message: 'path needs protocol: AdmissionReview'
+                  rule: '!has(self.path) || (has(self.protocol) && self.protocol ==
+                    ''AdmissionReview'')'
+              check:
+                description: |-
+                  Check is which of the backend's checks to run. It may be left out when the
+                  backend has only one.
+                maxLength: 63
+                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                type: string
+              existingViolations:
+                description: |-
+                  ExistingViolations set to Allow lets an update keep the violations that
+                  the stored object already has, but add none. The default is Deny.
+                enum:
+                - Deny
+                - Allow
+                type: string
+              failurePolicy:
+                default: Ignore
+                description: |-
+                  FailurePolicy says what follows from an error or a timeout. Ignore admits
+                  the request with a warning. Fail refuses it, and needs the Tenant's
+                  allow.failClosed. While the gateway itself is down, Fail blocks all that
+                  match.rules cover in the tenant's namespaces, whatever the selectors,
+                  conditions, fields, exemptions and rollout share.
+                enum:
+                - Ignore
+                - Fail
+                type: string
+              match:
+                description: Match says which requests to check.
+                properties:
+                  conditions:
+                    description: |-
+                      Conditions are CEL expressions over object, oldObject and request. If one
+                      is false the validator is skipped. Otherwise, if one cannot be evaluated,
+                      the failure policy applies.
+                    items:
+                      description: MatchCondition is a named CEL expression.
+                      properties:
+                        expression:
+                          description: Expression must give a bool.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        name:
+                          description: Name tells which condition skipped the validator.
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                      required:
+                      - expression
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  fields:
+                    description: Fields skip the validator unless at least one of
+                      them holds.
+                    items:
+                      description: FieldFilter tests one field of the object.
+                      properties:
+                        path:
+                          description: |-
+                            Path is a path such as spec, spec.containers[*].image or
+                            metadata.labels['app.kubernetes.io/name'].
+                          maxLength: 512
+                          minLength: 1
+                          type: string
+                        when:
+                          description: |-
+                            When is Present, which holds if the field is set, or Changed, which holds
+                            if it differs from the old object's. On CREATE and DELETE a field that is
+                            set counts as changed.
+                          enum:
+                          - Present
+                          - Changed
+                          type: string
+                      required:
+                      - path
+                      - when
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  namespaceSelector:
+                    description: |-
+                      NamespaceSelector narrows the tenant's scope by namespace labels. It never
+                      widens it.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  objectSelector:
+                    description: |-
+                      ObjectSelector must match the labels of the object or of the old object.
+                      Whoever writes an object chooses its labels, so use it only for opt-in checks.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  rules:
+                    description: |-
+                      Rules name resources and operations, as in a webhook configuration. One
+                      must match.
+                    items:
+                      description: Rule names resources and operations.
+                      properties:
+                        apiGroups:
+                          description: 'APIGroups are the resources'' groups: "" for
+                            the core group, or * for all.'
+                          items:
+                            maxLength: 253
+                            pattern: ^(\*|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                            type: string
+                          maxItems: 16
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        apiVersions:
+                          description: |-
+                            APIVersions are the versions that the check can read, or * for all. A
+                            request that arrives in another version is an error, not a skip.
+                          items:
+                            maxLength: 63
+                            pattern: ^(\*|[a-z]([-a-z0-9]*[a-z0-9])?)$
+                            type: string
+                          maxItems: 8
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        operations:
+                          description: Operations are CREATE, UPDATE, DELETE and CONNECT,
+                            or * for all.
+                          items:
+                            description: OperationType specifies an operation for
+                              a request.
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                            type: string
+                          maxItems: 5
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        resources:
+                          description: |-
+                            Resources are lower-case plurals: pods, or pods/exec for a subresource,
+                            pods/* for pods and all of theirs, * for every resource, and */* for their
+                            subresources too. A wildcard never includes Secrets or guarded resources.
+                          items:
+                            maxLength: 127
+                            pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)(/(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?))?$
+                            type: string
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        scope:
+                          description: |-
+                            Scope is Namespaced, Cluster or *, the default. Only a cluster-wide tenant
+                            sees cluster-scoped objects.
+                          enum:
+                          - Namespaced
+                          - Cluster
+                          - '*'
+                          type: string
+                      required:
+                      - apiGroups
+                      - apiVersions
+                      - operations
+                      - resources
+                      type: object
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  workloads:
+                    description: |-
+                      Workloads extends a rule that names pods to Deployments, ReplicaSets,
+                      StatefulSets, DaemonSets, Jobs, CronJobs, ReplicationControllers and
+                      PodTemplates, and to pods/ephemeralcontainers.
+                    type: boolean
+                required:
+                - rules
+                type: object
+              mode:
+                default: Enforce
+                description: |-
+                  Mode says what follows from a denial. Enforce refuses the request, Warn
+                  shows a warning, and Audit only records it, after the answer has gone.
+                  Warn and Audit never block, whatever the failure policy.
+                enum:
+                - Enforce
+                - Warn
+                - Audit
+                type: string
+              order:
+                description: |-
+                  Order places the mutator in its chain: lower runs first, and equals run by
+                  name. Those of cluster-wide tenants run after all of a team's.
+                format: int32
+                maximum: 10000
+                minimum: -10000
+                type: integer
+              params:
+                description: |-
+                  Params are the check's parameters, at most 64 KiB as JSON. The plugin is
+                  asked about them before they take effect.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              rollout:
+                description: |-
+                  Rollout enforces in a growing share of the tenant's namespaces and warns
+                  in the rest. It applies in mode Enforce only.
+                properties:
+                  haltAbovePercent:
+                    description: |-
+                      HaltAbovePercent halts the rollout when more than this share of the
+                      step's calls are denials or errors, would-be ones included. A halt freezes
+                      the step: namespaces that enforce go on enforcing.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  steps:
+                    description: |-
+                      Steps run in order, and their percentages must not fall. After the last
+                      step's time the validator enforces everywhere.
+                    items:
+                      description: RolloutStep is one stage of a rollout.
+                      properties:
+                        for:
+                          description: For is how long the step lasts, at most 8760h.
+                            Without it the rollout stays here.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration from 1s to 8760h, such as
+                              30m or 24h
+                            rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$')
+                              && duration(self) >= duration('1s') && duration(self)
+                              <= duration('8760h')
+                        percent:
+                          description: |-
+                            Percent is the share of namespaces that enforce. Cluster-scoped objects
+                            are enforced only at 100.
+                          format: int32
+                          maximum: 100
+                          minimum: 0
+                          type: integer
+                      required:
+                      - percent
+                      type: object
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - steps
+                type: object
+              timeout:
+                description: |-
+                  Timeout is how long to wait for the backend, at most the Tenant's
+                  limits.timeout. The default is 1s, or that limit if it is lower.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration from 10ms to 29s, such as 500ms or 3s
+                  rule: self.matches('^([0-9]{1,6}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$')
+                    && duration(self) >= duration('10ms') && duration(self) <= duration('29s')
+            required:
+            - match
+            type: object
+            x-kubernetes-validations:
+            - message: existingViolations applies to Validators only
+              rule: '!has(self.existingViolations) || self.existingViolations == ''Deny'''
+            - message: set check to the name of a stock check, or backend to your
+                own plugin
+              rule: has(self.backend) || has(self.check)
+          status:
+            description: Status is what the gateway made of the spec. Tenants cannot
+              write it.
+            properties:
+              acceptedSpec:
+                description: |-
+                  AcceptedSpec is the last spec that was accepted. It stays in force while
+                  the spec is broken, as far as the Tenant still permits it.
+                properties:
+                  backend:
+                    description: |-
+                      Backend is the plugin or webhook to call. Leave it out for the stock
+                      plugin server.
+                    properties:
+                      address:
+                        description: Address is a HOST:PORT that matches the Tenant's
+                          allow.addresses.
+                        maxLength: 261
+                        pattern: ^([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):[0-9]{1,5}$
+                        type: string
+                      path:
+                        description: Path is the URL path of an AdmissionReview webhook.
+                          The default is /.
+                        maxLength: 256
+                        pattern: ^/[-A-Za-z0-9._~/:@%+=,]*$
+                        type: string
+                      protocol:
+                        default: GRPC
+                        description: Protocol is GRPC for a plugin, or AdmissionReview
+                          for an existing webhook.
+                        enum:
+                        - GRPC
+                        - AdmissionReview
+                        type: string
+                      service:
+                        description: |-
+                          Service is a Service in this object's own namespace. Calls are balanced
+                          over its ready endpoints. It cannot be of type ExternalName.
+                        properties:
+                          name:
+                            description: Name is the Service's name.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          port:
+                            description: Port is one of the Service's ports, not its
+                              target port.
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                        required:
+                        - name
+                        - port
+                        type: object
+                      tls:
+                        description: TLS says how the connection is secured. The default
+                          is mutual TLS.
+                        properties:
+                          caBundle:
+                            description: |-
+                              CABundle holds the PEM certificates that sign the backend's in mode
+                              Server, as text or in base64. The default is the system's roots.
+                            maxLength: 32768
+                            type: string
+                          mode:
+                            default: Mutual
+                            description: |-
+                              Mode is Mutual, Server or Plaintext. With Mutual the backend serves this
+                              namespace's usher-plugin-tls Secret and the gateway shows its client
+                              certificate. With Server the backend has a certificate of its own and the
+                              gateway shows none. Plaintext needs the Tenant's allow.plaintext.
+                            enum:
+                            - Mutual
+                            - Server
+                            - Plaintext
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'caBundle needs mode: Server'
+                          rule: '!has(self.caBundle) || (has(self.mode) && self.mode
+                            == ''Server'')'
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set exactly one of service and address
+                      rule: has(self.service) != has(self.address)
+                    - message: 'path needs protocol: AdmissionReview'
+                      rule: '!has(self.path) || (has(self.protocol) && self.protocol
+                        == ''AdmissionReview'')'
+                  check:
+                    description: |-
+                      Check is which of the backend's checks to run. It may be left out when the
+                      backend has only one.
+                    maxLength: 63
+                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  existingViolations:
+                    description: |-
+                      ExistingViolations set to Allow lets an update keep the violations that
+                      the stored object already has, but add none. The default is Deny.
+                    enum:
+                    - Deny
+                    - Allow
+                    type: string
+                  failurePolicy:
+                    default: Ignore
+                    description: |-
+                      FailurePolicy says what follows from an error or a timeout. Ignore admits
+                      the request with a warning. Fail refuses it, and needs the Tenant's
+                      allow.failClosed. While the gateway itself is down, Fail blocks all that
+                      match.rules cover in the tenant's namespaces, whatever the selectors,
+                      conditions, fields, exemptions and rollout share.
+                    enum:
+                    - Ignore
+                    - Fail
+                    type: string
+                  match:
+                    description: Match says which requests to check.
+                    properties:
+                      conditions:
+                        description: |-
+                          Conditions are CEL expressions over object, oldObject and request. If one
+                          is false the validator is skipped. Otherwise, if one cannot be evaluated,
+                          the failure policy applies.
+                        items:
+                          description: MatchCondition is a named CEL expression.
+                          properties:
+                            expression:
+                              description: Expression must give a bool.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            name:
+                              description: Name tells which condition skipped the
+                                validator.
+                              maxLength: 317
+                              minLength: 1
+                              type: string
+                          required:
+                          - expression
+                          - name
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      fields:
+                        description: Fields skip the validator unless at least one
+                          of them holds.
+                        items:
+                          description: FieldFilter tests one field of the object.
+                          properties:
+                            path:
+                              description: |-
+                                Path is a path such as spec, spec.containers[*].image or
+                                metadata.labels['app.kubernetes.io/name'].
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            when:
+                              description: |-
+                                When is Present, which holds if the field is set, or Changed, which holds
+                                if it differs from the old object's. On CREATE and DELETE a field that is
+                                set counts as changed.
+                              enum:
+                              - Present
+                              - Changed
+                              type: string
+                          required:
+                          - path
+                          - when
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      namespaceSelector:
+                        description: |-
+                          NamespaceSelector narrows the tenant's scope by namespace labels. It never
+                          widens it.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      objectSelector:
+                        description: |-
+                          ObjectSelector must match the labels of the object or of the old object.
+                          Whoever writes an object chooses its labels, so use it only for opt-in checks.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      rules:
+                        description: |-
+                          Rules name resources and operations, as in a webhook configuration. One
+                          must match.
+                        items:
+                          description: Rule names resources and operations.
+                          properties:
+                            apiGroups:
+                              description: 'APIGroups are the resources'' groups:
+                                "" for the core group, or * for all.'
+                              items:
+                                maxLength: 253
+                                pattern: ^(\*|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                                type: string
+                              maxItems: 16
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            apiVersions:
+                              description: |-
+                                APIVersions are the versions that the check can read, or * for all. A
+                                request that arrives in another version is an error, not a skip.
+                              items:
+                                maxLength: 63
+                                pattern: ^(\*|[a-z]([-a-z0-9]*[a-z0-9])?)$
+                                type: string
+                              maxItems: 8
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            operations:
+                              description: Operations are CREATE, UPDATE, DELETE and
+                                CONNECT, or * for all.
+                              items:
+                                description: OperationType specifies an operation
+                                  for a request.
+                                enum:
+                                - CREATE
+                                - UPDATE
+                                - DELETE
+                                - CONNECT
+                                - '*'
+                                type: string
+                              maxItems: 5
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            resources:
+                              description: |-
+                                Resources are lower-case plurals: pods, or pods/exec for a subresource,
+                                pods/* for pods and all of theirs, * for every resource, and */* for their
+                                subresources too. A wildcard never includes Secrets or guarded resources.
+                              items:
+                                maxLength: 127
+                                pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)(/(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?))?$
+                                type: string
+                              maxItems: 64
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            scope:
+                              description: |-
+                                Scope is Namespaced, Cluster or *, the default. Only a cluster-wide tenant
+                                sees cluster-scoped objects.
+                              enum:
+                              - Namespaced
+                              - Cluster
+                              - '*'
+                              type: string
+                          required:
+                          - apiGroups
+                          - apiVersions
+                          - operations
+                          - resources
+                          type: object
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      workloads:
+                        description: |-
+                          Workloads extends a rule that names pods to Deployments, ReplicaSets,
+                          StatefulSets, DaemonSets, Jobs, CronJobs, ReplicationControllers and
+                          PodTemplates, and to pods/ephemeralcontainers.
+                        type: boolean
+                    required:
+                    - rules
+                    type: object
+                  mode:
+                    default: Enforce
+                    description: |-
+                      Mode says what follows from a denial. Enforce refuses the request, Warn
+                      shows a warning, and Audit only records it, after the answer has gone.
+                      Warn and Audit never block, whatever the failure policy.
+                    enum:
+                    - Enforce
+                    - Warn
+                    - Audit
+                    type: string
+                  order:
+                    description: |-
+                      Order places the mutator in its chain: lower runs first, and equals run by
+                      name. Those of cluster-wide tenants run after all of a team's.
+                    format: int32
+                    maximum: 10000
+                    minimum: -10000
+                    type: integer
+                  params:
+                    description: |-
+                      Params are the check's parameters, at most 64 KiB as JSON. The plugin is
+                      asked about them before they take effect.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  rollout:
+                    description: |-
+                      Rollout enforces in a growing share of the tenant's namespaces and warns
+                      in the rest. It applies in mode Enforce only.
+                    properties:
+                      haltAbovePercent:
+                        description: |-
+                          HaltAbovePercent halts the rollout when more than this share of the
+                          step's calls are denials or errors, would-be ones included. A halt freezes
+                          the step: namespaces that enforce go on enforcing.
+                        format: int32
+                        maximum: 100
+                        minimum: 0
+                        type: integer
+                      steps:
+                        description: |-
+                          Steps run in order, and their percentages must not fall. After the last
+                          step's time the validator enforces everywhere.
+                        items:
+                          description: RolloutStep is one stage of a rollout.
+                          properties:
+                            for:
+                              description: For is how long the step lasts, at most
+                                8760h. Without it the rollout stays here.
+                              maxLength: 32
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration from 1s to 8760h, such
+                                  as 30m or 24h
+                                rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$')
+                                  && duration(self) >= duration('1s') && duration(self)
+                                  <= duration('8760h')
+                            percent:
+                              description: |-
+                                Percent is the share of namespaces that enforce. Cluster-scoped objects
+                                are enforced only at 100.
+                              format: int32
+                              maximum: 100
+                              minimum: 0
+                              type: integer
+                          required:
+                          - percent
+                          type: object
+                        maxItems: 16
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - steps
+                    type: object
+                  timeout:
+                    description: |-
+                      Timeout is how long to wait for the backend, at most the Tenant's
+                      limits.timeout. The default is 1s, or that limit if it is lower.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 10ms to 29s, such as 500ms
+                        or 3s
+                      rule: self.matches('^([0-9]{1,6}([.][0-9]{1,9})?(ms|s|m|h)){1,3}$')
+                        && duration(self) >= duration('10ms') && duration(self) <=
+                        duration('29s')
+                required:
+                - match
+                type: object
+                x-kubernetes-validations:
+                - message: existingViolations applies to Validators only
+                  rule: '!has(self.existingViolations) || self.existingViolations
+                    == ''Deny'''
+                - message: set check to the name of a stock check, or backend to your
+                    own plugin
+                  rule: has(self.backend) || has(self.check)
+              conditions:
+                description: |-
+                  Conditions are Accepted, ResolvedRefs, Programmed, Available, their
+                  summary Ready, and Degraded, which says that most recent calls failed.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              rollout:
+                description: Rollout is how far the rollout has come.
+                properties:
+                  halted:
+                    description: Halted is true while the rollout is frozen.
+                    type: boolean
+                  haltedGeneration:
+                    description: HaltedGeneration is the generation that was halted.
+                      A later one resumes.
+                    format: int64
+                    type: integer
+                  message:
+                    description: Message says why it halted.
+                    maxLength: 1024
+                    type: string
+                  percent:
+                    description: Percent is the share of namespaces that enforce.
+                    format: int32
+                    type: integer
+                  revision:
+                    description: Revision identifies the steps that this status counts
+                      in.
+                    maxLength: 64
+                    type: string
+                  step:
+                    description: |-
+                      Step is the index of the current step, or the number of steps once the
+                      rollout is complete.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  stepStartedAt:
+                    description: StepStartedAt is when the current step began.
+                    format: date-time
+                    type: string
+                required:
+                - percent
+                - revision
+                - step
+                - stepStartedAt
+                type: object
+              tenant:
+                description: Tenant is the Tenant that lists this namespace for registration.
+                maxLength: 63
+                type: string
+              warnings:
+                description: Warnings are likely mistakes, such as a rule that matches
+                  no served resource.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

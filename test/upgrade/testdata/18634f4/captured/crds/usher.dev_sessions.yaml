@@ -1,0 +1,230 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: sessions.usher.dev
+spec:
+  group: usher.dev
+  names:
+    kind: Session
+    listKind: SessionList
+    plural: sessions
+    singular: session
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.purpose
+      name: Purpose
+      type: string
+    - jsonPath: .spec.tunnel.name
+      name: Target
+      type: string
+    - jsonPath: .spec.tunnel.enforce
+      name: Enforce
+      type: boolean
+    - jsonPath: .status.conditions[?(@.type=="Accepted")].status
+      name: Accepted
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Session lets a command talk to the gateway for a few minutes without showing
+          it the user's credential. `usher explain`, `usher dev` and `usher status
+          --watch` make their own, and the gateway deletes those that have expired.
+          The namespace that it lives in decides what its holder may see.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says what the session is for. It cannot be changed.
+            properties:
+              purpose:
+                description: |-
+                  Purpose is Explain, Watch or Tunnel. Watch and Tunnel need a registration
+                  namespace. Explain also works in a namespace of a tenant's scope, for the
+                  requests in that namespace.
+                enum:
+                - Explain
+                - Watch
+                - Tunnel
+                type: string
+              seconds:
+                description: Seconds is how long the session lasts from its creation.
+                format: int32
+                maximum: 300
+                minimum: 1
+                type: integer
+              secretHash:
+                description: |-
+                  SecretHash is the SHA-256, in hex, of the secret that the command shows
+                  to the gateway.
+                maxLength: 64
+                pattern: ^[0-9a-f]{64}$
+                type: string
+              tunnel:
+                description: Tunnel says whose calls to send to the command.
+                properties:
+                  enforce:
+                    description: |-
+                      Enforce lets the command's answer decide. Otherwise it only gets a copy
+                      of each call.
+                    type: boolean
+                  kind:
+                    description: Kind is Validator or Mutator.
+                    enum:
+                    - Validator
+                    - Mutator
+                    type: string
+                  name:
+                    description: Name is its name.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+            required:
+            - purpose
+            - seconds
+            - secretHash
+            type: object
+            x-kubernetes-validations:
+            - message: cannot be changed; make a new Session
+              rule: self == oldSelf
+            - message: 'tunnel goes with purpose: Tunnel, and only with it'
+              rule: has(self.tunnel) == (self.purpose == 'Tunnel')
+          status:
+            description: Status is the gateway's answer. Tenants cannot write it.
+            properties:
+              conditions:
+                description: Conditions holds Accepted.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              gateway:
+                description: Gateway says how to reach and recognise the gateway.
+                properties:
+                  caBundle:
+                    description: |-
+                      CABundle holds the PEM certificates that sign the gateway's. Without it,
+                      the system's roots do.
+                    maxLength: 524288
+                    type: string
+                  namespace:
+                    description: Namespace is the gateway's namespace.
+                    maxLength: 63
+                    type: string
+                  serverName:
+                    description: ServerName is the name in the gateway's certificate.
+                    maxLength: 253
+                    type: string
+                  service:
+                    description: Service is the gateway's Service, for the API server's
+                      service proxy.
+                    properties:
+                      name:
+                        description: Name is the Service's name.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      port:
+                        description: Port is one of the Service's ports, not its target
+                          port.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                    required:
+                    - name
+                    - port
+                    type: object
+                required:
+                - namespace
+                - service
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

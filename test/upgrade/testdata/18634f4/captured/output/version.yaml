@@ -1,0 +1,5 @@
+exitCode: 0
+output:
+  go: any string
+  platform: any string
+  version: any string
