@@ -1,0 +1,231 @@
+kind: Tenant
+metadata:
+  name: games
+status:
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: 'the scope, grants and limits are in force', observedGeneration: 1}
+    - {type: Conflicted, status: "False", reason: NoConflict, message: no older Tenant holds any part of its claim, observedGeneration: 1}
+    - {type: Ready, status: "True", reason: Ready, message: 'the scope, grants and limits are in force', observedGeneration: 1}
+  observedGeneration: 1
+  validators: 2
+---
+kind: Validator
+metadata:
+  name: bad-edit
+  namespace: games
+status:
+  tenant: games
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: the spec is valid and within the tenant's grants, observedGeneration: 1}
+    - {type: ResolvedRefs, status: "True", reason: ResolvedRefs, message: all that the backend refers to exists, observedGeneration: 1}
+    - {type: Programmed, status: "True", reason: Programmed, message: the webhook entries route its requests to the gateway, observedGeneration: 1}
+    - {type: Available, status: "False", reason: Unreachable, message: 'cannot reach the backend: connection refused', observedGeneration: 1}
+    - {type: Ready, status: "False", reason: Unreachable, message: 'cannot reach the backend: connection refused', observedGeneration: 1}
+    - {type: Degraded, status: "False", reason: CallsSucceed, message: no replica has seen most of its recent calls fail, observedGeneration: 1}
+  acceptedSpec: SAME_AS_SPEC
+  observedGeneration: 1
+---
+kind: Validator
+metadata:
+  name: good-edit
+  namespace: games
+status:
+  tenant: games
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: the spec is valid and within the tenant's grants, observedGeneration: 1}
+    - {type: ResolvedRefs, status: "True", reason: ResolvedRefs, message: all that the backend refers to exists, observedGeneration: 1}
+    - {type: Programmed, status: "True", reason: Programmed, message: the webhook entries route its requests to the gateway, observedGeneration: 1}
+    - {type: Available, status: "False", reason: Unreachable, message: 'cannot reach the backend: connection refused', observedGeneration: 1}
+    - {type: Ready, status: "False", reason: Unreachable, message: 'cannot reach the backend: connection refused', observedGeneration: 1}
+    - {type: Degraded, status: "False", reason: CallsSucceed, message: no replica has seen most of its recent calls fail, observedGeneration: 1}
+  acceptedSpec: SAME_AS_SPEC
+  observedGeneration: 1
+---
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+webhooks:
+  - name: ignore.80ed01162e.validate.usher.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}
+        - {key: usher.dev/tenant, operator: In, values: [games]}
+    rules:
+      - {apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [configmaps], scope: Namespaced}
+    matchConditions:
+      - name: wanted
+        expression: '!("system:nodes" in request.userInfo.?groups.orValue([]))'
+    admissionReviewVersions: [v1]
+    clientConfig: {caBundle: CA_BUNDLE, url: 'https://GATEWAY_ADDRESS/validate/fail-open'}
+    matchPolicy: Equivalent
+    objectSelector: {}
+    sideEffects: None
+---
+kind: MutatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+--- # Then both are edited.
+kind: Validator
+metadata:
+  name: bad-edit
+  namespace: games
+status:
+  tenant: games
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: 'the spec is in force, but its backend could not be asked about the parameters; if it refuses them, status.acceptedSpec returns', observedGeneration: 2}
+    - {type: ResolvedRefs, status: "True", reason: ResolvedRefs, message: all that the backend refers to exists, observedGeneration: 2}
+    - {type: Programmed, status: "True", reason: Programmed, message: the webhook entries route its requests to the gateway, observedGeneration: 2}
+    - {type: Available, status: "False", reason: Unreachable, message: 'cannot reach the backend: connection refused', observedGeneration: 2}
+    - {type: Ready, status: "False", reason: Unreachable, message: 'cannot reach the backend: connection refused', observedGeneration: 2}
+    - {type: Degraded, status: "False", reason: CallsSucceed, message: no replica has seen most of its recent calls fail, observedGeneration: 2}
+  acceptedSpec: {failurePolicy: Ignore, backend: {address: PLUGIN_ADDRESS, protocol: GRPC, tls: {mode: Plaintext}}, check: naming, match: {rules: [{apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [configmaps]}]}, mode: Enforce, params: {maxLength: 20}}
+  observedGeneration: 2
+---
+kind: Validator
+metadata:
+  name: good-edit
+  namespace: games
+status:
+  tenant: games
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: 'the spec is in force, but its backend could not be asked about the parameters; if it refuses them, status.acceptedSpec returns', observedGeneration: 2}
+    - {type: ResolvedRefs, status: "True", reason: ResolvedRefs, message: all that the backend refers to exists, observedGeneration: 2}
+    - {type: Programmed, status: "True", reason: Programmed, message: the webhook entries route its requests to the gateway, observedGeneration: 2}
+    - {type: Available, status: "False", reason: Unreachable, message: 'cannot reach the backend: connection refused', observedGeneration: 2}
+    - {type: Ready, status: "False", reason: Unreachable, message: 'cannot reach the backend: connection refused', observedGeneration: 2}
+    - {type: Degraded, status: "False", reason: CallsSucceed, message: no replica has seen most of its recent calls fail, observedGeneration: 2}
+  acceptedSpec: {failurePolicy: Ignore, backend: {address: PLUGIN_ADDRESS, protocol: GRPC, tls: {mode: Plaintext}}, check: naming, match: {rules: [{apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [configmaps]}]}, mode: Enforce, params: {maxLength: 20}}
+  observedGeneration: 2
+---
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+webhooks:
+  - name: ignore.a887866aa1.validate.usher.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}
+        - {key: usher.dev/tenant, operator: In, values: [games]}
+    rules:
+      - {apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [pods, services], scope: Namespaced}
+    matchConditions:
+      - name: wanted
+        expression: '!("system:nodes" in request.userInfo.?groups.orValue([]))'
+    admissionReviewVersions: [v1]
+    clientConfig: {caBundle: CA_BUNDLE, url: 'https://GATEWAY_ADDRESS/validate/fail-open'}
+    matchPolicy: Equivalent
+    objectSelector: {}
+    sideEffects: None
+--- # Then a new gateway goes on with the trials.
+kind: Tenant
+metadata:
+  name: games
+status:
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: 'the scope, grants and limits are in force', observedGeneration: 1}
+    - {type: Conflicted, status: "False", reason: NoConflict, message: no older Tenant holds any part of its claim, observedGeneration: 1}
+    - {type: Ready, status: "True", reason: Ready, message: 'the scope, grants and limits are in force', observedGeneration: 1}
+  observedGeneration: 1
+  validators: 3
+---
+kind: Validator
+metadata:
+  name: witness
+  namespace: games
+status:
+  tenant: games
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: the spec is valid and within the tenant's grants, observedGeneration: 1}
+    - {type: ResolvedRefs, status: "True", reason: ResolvedRefs, message: all that the backend refers to exists, observedGeneration: 1}
+    - {type: Programmed, status: "True", reason: Programmed, message: the webhook entries route its requests to the gateway, observedGeneration: 1}
+    - {type: Available, status: "True", reason: Answering, message: the backend answers, observedGeneration: 1}
+    - {type: Ready, status: "True", reason: Ready, message: the spec is in force, observedGeneration: 1}
+    - {type: Degraded, status: "False", reason: CallsSucceed, message: no replica has seen most of its recent calls fail, observedGeneration: 1}
+  acceptedSpec: SAME_AS_SPEC
+  observedGeneration: 1
+--- # Then the backend comes up, and refuses one of the edits.
+kind: Validator
+metadata:
+  name: bad-edit
+  namespace: games
+status:
+  tenant: games
+  conditions:
+    - {type: Accepted, status: "False", reason: InvalidParams, message: 'spec.params.pattern: must be an RE2 pattern: error parsing regexp: missing closing ]: `[`; the last accepted spec (status.acceptedSpec) stays in force', observedGeneration: 2}
+    - {type: ResolvedRefs, status: "True", reason: ResolvedRefs, message: all that the backend refers to exists, observedGeneration: 2}
+    - {type: Programmed, status: "True", reason: Programmed, message: the webhook entries route its requests to the gateway, observedGeneration: 2}
+    - {type: Available, status: "True", reason: Answering, message: the backend answers, observedGeneration: 2}
+    - {type: Ready, status: "False", reason: InvalidParams, message: 'spec.params.pattern: must be an RE2 pattern: error parsing regexp: missing closing ]: `[`; the last accepted spec (status.acceptedSpec) stays in force', observedGeneration: 2}
+    - {type: Degraded, status: "False", reason: CallsSucceed, message: no replica has seen most of its recent calls fail, observedGeneration: 2}
+  acceptedSpec: {failurePolicy: Ignore, backend: {address: PLUGIN_ADDRESS, protocol: GRPC, tls: {mode: Plaintext}}, check: naming, match: {rules: [{apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [configmaps]}]}, mode: Enforce, params: {maxLength: 20}}
+  observedGeneration: 2
+---
+kind: Validator
+metadata:
+  name: good-edit
+  namespace: games
+status:
+  tenant: games
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: the spec is valid and within the tenant's grants, observedGeneration: 2}
+    - {type: ResolvedRefs, status: "True", reason: ResolvedRefs, message: all that the backend refers to exists, observedGeneration: 2}
+    - {type: Programmed, status: "True", reason: Programmed, message: the webhook entries route its requests to the gateway, observedGeneration: 2}
+    - {type: Available, status: "True", reason: Answering, message: the backend answers, observedGeneration: 2}
+    - {type: Ready, status: "True", reason: Ready, message: the spec is in force, observedGeneration: 2}
+    - {type: Degraded, status: "False", reason: CallsSucceed, message: no replica has seen most of its recent calls fail, observedGeneration: 2}
+  acceptedSpec: SAME_AS_SPEC
+  observedGeneration: 2
+---
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+webhooks:
+  - name: ignore.27c0c6964d.validate.usher.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}
+        - {key: usher.dev/tenant, operator: In, values: [games]}
+    rules:
+      - {apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [configmaps, pods, services], scope: Namespaced}
+    matchConditions:
+      - name: wanted
+        expression: '!("system:nodes" in request.userInfo.?groups.orValue([]))'
+    admissionReviewVersions: [v1]
+    clientConfig: {caBundle: CA_BUNDLE, url: 'https://GATEWAY_ADDRESS/validate/fail-open'}
+    matchPolicy: Equivalent
+    objectSelector: {}
+    sideEffects: None

@@ -1,0 +1,209 @@
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/break-glass: one
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+webhooks:
+  - name: fail.cluster.validate.usher.dev
+    failurePolicy: Fail
+    timeoutSeconds: 3
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}
+    rules:
+      - {apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [configmaps], scope: '*'}
+    admissionReviewVersions: [v1]
+    clientConfig: {caBundle: CA_BUNDLE, url: 'https://GATEWAY_ADDRESS/validate'}
+    matchPolicy: Equivalent
+    objectSelector: {}
+    sideEffects: None
+  - name: ignore.cluster.validate.usher.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}
+    rules:
+      - {apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [pods], scope: '*'}
+    admissionReviewVersions: [v1]
+    clientConfig: {caBundle: CA_BUNDLE, url: 'https://GATEWAY_ADDRESS/validate/fail-open'}
+    matchPolicy: Equivalent
+    objectSelector: {}
+    sideEffects: None
+---
+kind: MutatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/break-glass: one
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+---
+kind: Tenant
+metadata:
+  name: platform
+status:
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: 'the scope, grants and limits are in force', observedGeneration: 1}
+    - {type: Conflicted, status: "False", reason: NoConflict, message: no older Tenant holds any part of its claim, observedGeneration: 1}
+    - {type: Ready, status: "True", reason: Ready, message: 'the scope, grants and limits are in force', observedGeneration: 1}
+  observedGeneration: 1
+  validators: 2
+---
+kind: Validator
+metadata:
+  name: pods
+  namespace: platform
+status:
+  tenant: platform
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: the spec is valid and within the tenant's grants, observedGeneration: 1}
+    - {type: ResolvedRefs, status: "True", reason: ResolvedRefs, message: all that the backend refers to exists, observedGeneration: 1}
+    - {type: Programmed, status: "True", reason: Programmed, message: the webhook entries route its requests to the gateway, observedGeneration: 1}
+    - {type: Available, status: "True", reason: Answering, message: the backend answers, observedGeneration: 1}
+    - {type: Ready, status: "True", reason: Ready, message: the spec is in force, observedGeneration: 1}
+    - {type: Degraded, status: "False", reason: CallsSucceed, message: no replica has seen most of its recent calls fail, observedGeneration: 1}
+  acceptedSpec: SAME_AS_SPEC
+  observedGeneration: 1
+---
+kind: Validator
+metadata:
+  name: settings
+  namespace: platform
+status:
+  tenant: platform
+  conditions:
+    - {type: Accepted, status: "True", reason: Accepted, message: the spec is valid and within the tenant's grants, observedGeneration: 1}
+    - {type: ResolvedRefs, status: "True", reason: ResolvedRefs, message: all that the backend refers to exists, observedGeneration: 1}
+    - {type: Programmed, status: "True", reason: Programmed, message: the webhook entries route its requests to the gateway, observedGeneration: 1}
+    - {type: Available, status: "True", reason: Answering, message: the backend answers, observedGeneration: 1}
+    - {type: Ready, status: "True", reason: Ready, message: the spec is in force, observedGeneration: 1}
+    - {type: Degraded, status: "False", reason: CallsSucceed, message: no replica has seen most of its recent calls fail, observedGeneration: 1}
+  acceptedSpec: SAME_AS_SPEC
+  observedGeneration: 1
+---
+kind: BreakGlass
+metadata:
+  name: one
+status:
+  conditions:
+    - {type: Ready, status: "True", reason: Active, message: 'platform/pods cannot block until 2999-01-01T00:00:00Z; someone asked for it: an outage', observedGeneration: 1}
+  observedGeneration: 1
+--- # Then it expires, and the whole tenant is relaxed.
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/break-glass: tenant
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+webhooks:
+  - name: ignore.cluster.validate.usher.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}
+    rules:
+      - {apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [configmaps, pods], scope: '*'}
+    admissionReviewVersions: [v1]
+    clientConfig: {caBundle: CA_BUNDLE, url: 'https://GATEWAY_ADDRESS/validate/fail-open'}
+    matchPolicy: Equivalent
+    objectSelector: {}
+    sideEffects: None
+---
+kind: MutatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/break-glass: tenant
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+---
+kind: BreakGlass
+metadata:
+  name: one
+status:
+  conditions:
+    - {type: Ready, status: "False", reason: Expired, message: 'expired at 2020-01-01T00:00:00Z', observedGeneration: 2}
+  observedGeneration: 2
+---
+kind: BreakGlass
+metadata:
+  name: tenant
+status:
+  conditions:
+    - {type: Ready, status: "True", reason: Active, message: 'the validators of tenant platform cannot block until 2999-01-01T00:00:00Z; someone asked for it: an outage', observedGeneration: 1}
+  observedGeneration: 1
+--- # Then that expires, and everything is relaxed.
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/break-glass: everything
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+webhooks:
+  - name: ignore.cluster.validate.usher.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}
+    rules:
+      - {apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [configmaps, pods], scope: '*'}
+    admissionReviewVersions: [v1]
+    clientConfig: {caBundle: CA_BUNDLE, url: 'https://GATEWAY_ADDRESS/validate/fail-open'}
+    matchPolicy: Equivalent
+    objectSelector: {}
+    sideEffects: None
+---
+kind: MutatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/break-glass: everything
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+---
+kind: BreakGlass
+metadata:
+  name: tenant
+status:
+  conditions:
+    - {type: Ready, status: "False", reason: Expired, message: 'expired at 2020-01-01T00:00:00Z', observedGeneration: 2}
+  observedGeneration: 2
+---
+kind: BreakGlass
+metadata:
+  name: everything
+status:
+  conditions:
+    - {type: Ready, status: "True", reason: Active, message: 'validators anywhere in the cluster cannot block until 2999-01-01T00:00:00Z; someone asked for it: an outage', observedGeneration: 1}
+  observedGeneration: 1

@@ -1,0 +1,56 @@
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
+webhooks:
+  - name: ignore.80ed01162e.validate.usher.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}
+        - {key: usher.dev/tenant, operator: In, values: [ads, arcade, games]}
+    rules:
+      - {apiGroups: [""], apiVersions: ['*'], operations: [CREATE], resources: [configmaps], scope: Namespaced}
+    matchConditions:
+      - name: wanted
+        expression: '!("system:nodes" in request.userInfo.?groups.orValue([]))'
+    admissionReviewVersions: [v1]
+    clientConfig: {caBundle: CA_BUNDLE, url: 'https://GATEWAY_ADDRESS/validate/fail-open'}
+    matchPolicy: Equivalent
+    objectSelector: {}
+    sideEffects: None
+  - name: ignore.b4f5e0b9ad.validate.usher.dev
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, usher-system]}
+        - {key: usher.dev/tenant, operator: In, values: [shop]}
+    rules:
+      - {apiGroups: [""], apiVersions: ['*'], operations: [CREATE, UPDATE, DELETE], resources: [services], scope: Namespaced}
+    matchConditions:
+      - name: wanted
+        expression: '!(("system:nodes" in request.userInfo.?groups.orValue([]) || (request.operation in ["DELETE"] && request.userInfo.?username.orValue('''') in ["system:serviceaccount:kube-system:generic-garbage-collector", "system:serviceaccount:kube-system:namespace-controller", "system:serviceaccount:kube-system:pod-garbage-collector", "system:kube-controller-manager"]) || (request.operation in ["UPDATE"] && ((request.userInfo.?username.orValue('''') in ["system:kube-controller-manager"] || request.userInfo.?username.orValue('''').startsWith("system:serviceaccount:kube-system:")) && oldObject != null && oldObject.?metadata.?deletionTimestamp.hasValue()))))'
+    admissionReviewVersions: [v1]
+    clientConfig: {caBundle: CA_BUNDLE, url: 'https://GATEWAY_ADDRESS/validate/fail-open'}
+    matchPolicy: Equivalent
+    objectSelector: {}
+    sideEffects: None
+---
+kind: MutatingWebhookConfiguration
+metadata:
+  name: usher
+  annotations:
+    usher.dev/endpoint: '{"url":"https://GATEWAY_ADDRESS","caBundle":"CA_BUNDLE"}'
+    usher.dev/settings: '{"namespace":"usher-system","tenantLabel":"usher.dev/tenant","gatewayUser":"system:serviceaccount:usher-system:usher"}'
+  labels:
+    app.kubernetes.io/managed-by: usher
+  ownerReferences:
+    - {kind: ClusterRole, name: usher-gateway, apiVersion: rbac.authorization.k8s.io/v1, uid: UID}
