@@ -4,12 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-// audit makes the deferred calls off the response path, and then reports the
-// review with their outcomes. A call that finds no room is not made.
-func (run *run) audit(ctx context.Context) {
+// audit makes the calls in mode Audit without holding up the answer, and then
+// publishes the review with their outcomes. A call that finds no room is not made.
+func (run *run) audit(ctx context.Context, record *decision.Record) {
 	var admitted []*call
 	for _, c := range run.deferred {
 		if err := run.reserve(ctx, c); err == nil {
@@ -18,13 +19,15 @@ func (run *run) audit(ctx context.Context) {
 			c.fail(failureOf(ctx, err, verdict.Overloaded, run.Start))
 		}
 	}
+	// The caller of Review reads the run's own Report meanwhile.
 	report := run.Report
 	report.Outcomes = slices.Clone(report.Outcomes)
 	run.engine.audits.Go(func() {
 		run.performAll(ctx, admitted)
 		for _, c := range run.deferred {
 			report.Outcomes = append(report.Outcomes, c.outcomes...)
+			record.Outcomes = append(record.Outcomes, decision.RedactOutcomes(c.review, c.outcomes)...)
 		}
-		run.engine.options.Observer.Observe(ctx, &report)
+		run.engine.publish(ctx, &report, record)
 	})
 }

@@ -64,7 +64,7 @@ func (run *run) perform(ctx context.Context, c *call) {
 		for i := range c.outcomes {
 			c.outcomes[i].Duration = elapsed
 		}
-		endCallSpan(span, c)
+		c.endSpan(span)
 	}()
 
 	if err := ctx.Err(); err != nil {

@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -76,8 +77,9 @@ func New(options Options) *Engine {
 // Close waits for the calls in mode Audit that are still running.
 func (e *Engine) Close() { e.audits.Wait() }
 
-// Review decides one review. Each call's timeout is cut to ctx's deadline.
-func (e *Engine) Review(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review) *Report {
+// Review decides one review. Each call's timeout is cut to ctx's deadline. The
+// Report has the outcomes in mode Audit only with WaitForAudit.
+func (e *Engine) Review(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review) *decision.Report {
 	ctx, run := e.begin(ctx, s, phase, r)
 	if phase == policy.Mutating {
 		run.mutate(ctx, s)
@@ -93,7 +95,7 @@ func (e *Engine) Review(ctx context.Context, s *policy.Snapshot, phase policy.Ph
 
 // Refuse answers a review that the gateway cannot run, and reports it like any
 // other. It is admitted, with a warning, only if nothing fails closed.
-func (e *Engine) Refuse(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review, failure *verdict.Failure, failClosed bool) *Report {
+func (e *Engine) Refuse(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review, failure *verdict.Failure, failClosed bool) *decision.Report {
 	ctx, run := e.begin(ctx, s, phase, r)
 	run.Failure = failure
 	run.Decision = verdict.Refusal(run.ID, failure, failClosed)
@@ -102,7 +104,7 @@ func (e *Engine) Refuse(ctx context.Context, s *policy.Snapshot, phase policy.Ph
 
 // run is one review on its way through the engine.
 type run struct {
-	Report
+	decision.Report
 	engine *Engine
 	span   trace.Span
 	// waited is the time spent waiting for backends.
@@ -112,7 +114,7 @@ type run struct {
 }
 
 func (e *Engine) begin(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review) (context.Context, *run) {
-	run := &run{engine: e, Report: Report{Phase: phase, Review: r, Start: r.Received, Object: r.Object.Raw}}
+	run := &run{engine: e, Report: decision.Report{Phase: phase, Review: r, Start: r.Received, Object: r.Object.Raw}}
 	if run.Start.IsZero() {
 		run.Start = time.Now()
 	}
@@ -121,7 +123,9 @@ func (e *Engine) begin(ctx context.Context, s *policy.Snapshot, phase policy.Pha
 	}
 	ctx, run.span = e.options.Tracer.Start(ctx, SpanReview, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(run.Start))
 	id := run.span.SpanContext().TraceID()
-	if !id.IsValid() {
+	if run.Traced = id.IsValid(); run.Traced {
+		run.Sampled = run.span.SpanContext().IsSampled()
+	} else {
 		binary.BigEndian.PutUint64(id[:8], rand.Uint64()) //nolint:gosec // An id, not a secret.
 		binary.BigEndian.PutUint64(id[8:], rand.Uint64()) //nolint:gosec // Likewise.
 	}
@@ -129,14 +133,15 @@ func (e *Engine) begin(ctx context.Context, s *policy.Snapshot, phase policy.Pha
 	return ctx, run
 }
 
-func (run *run) end(ctx context.Context) *Report {
+func (run *run) end(ctx context.Context) *decision.Report {
 	run.Duration = time.Since(run.Start)
 	run.Overhead = max(0, run.Duration-run.waited)
-	endReviewSpan(run.span, &run.Report)
+	record := run.Redact()
+	run.endSpan(record)
 	if len(run.deferred) == 0 {
-		run.engine.options.Observer.Observe(ctx, &run.Report)
+		run.engine.publish(ctx, &run.Report, record)
 	} else {
-		run.audit(context.WithoutCancel(ctx))
+		run.audit(context.WithoutCancel(ctx), record)
 	}
 	return &run.Report
 }

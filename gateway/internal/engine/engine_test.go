@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/usher-gateway/usher/gateway/internal/bulkhead"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
@@ -72,7 +73,7 @@ func twoTenants(t testing.TB) *policytest.Builder {
 	return b
 }
 
-func run(ctx context.Context, b *policytest.Builder, phase policy.Phase, q policytest.Request) *engine.Report {
+func run(ctx context.Context, b *policytest.Builder, phase policy.Phase, q policytest.Request) *decision.Report {
 	q.Tenant = "a"
 	return engine.New(engine.Options{Caller: &checks{}, Now: policytest.Now}).Review(ctx, b.Compile(), phase, q.Review())
 }
@@ -124,8 +125,8 @@ func TestAuditRunsAfterTheAnswerAndWithinItsBound(t *testing.T) {
 		b := twoTenants(t)
 		b.Validator("a/audit", "check: hang, mode: Audit, failurePolicy: Fail, "+pods)
 		kinds := make(chan verdict.Kind, 3)
-		e := engine.New(engine.Options{Caller: &checks{}, Limiter: bulkhead.NewTenants(), Observer: engine.ObserverFunc(func(_ context.Context, r *engine.Report) {
-			kinds <- r.Outcomes[0].Failure.Kind
+		e := engine.New(engine.Options{Caller: &checks{}, Limiter: bulkhead.NewTenants(), Observer: engine.ObserverFunc(func(_ context.Context, r *decision.Record) {
+			kinds <- r.Outcomes[0].Error.Kind
 		})})
 		for range 3 {
 			ctx, cancel := context.WithCancel(t.Context())

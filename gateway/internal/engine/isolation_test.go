@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 
 	"github.com/usher-gateway/usher/gateway/internal/bulkhead"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
@@ -45,7 +46,7 @@ func TestOneTeamCannotUseUpThePlatformsAudits(t *testing.T) {
 		b.Validator("platform/slow", "check: hang, mode: Audit, "+pods)
 		var mu sync.Mutex
 		called := map[string]int{}
-		e := engine.New(engine.Options{Caller: &checks{}, Limiter: bulkhead.NewTenants(), Observer: engine.ObserverFunc(func(_ context.Context, r *engine.Report) {
+		e := engine.New(engine.Options{Caller: &checks{}, Limiter: bulkhead.NewTenants(), Observer: engine.ObserverFunc(func(_ context.Context, r *decision.Record) {
 			mu.Lock()
 			defer mu.Unlock()
 			if r.Outcomes[0].Called {

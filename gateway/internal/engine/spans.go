@@ -1,14 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
-	"k8s.io/utils/ptr"
 
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
@@ -37,85 +38,83 @@ const (
 	attrReason    = attribute.Key("usher.reason")
 )
 
-// endReviewSpan marks an error only when the gateway or a fail-closed validator
-// failed. A denial is the system at work.
-func endReviewSpan(span trace.Span, report *Report) {
+// endSpan ends the review's span. It marks an error only when the gateway or a
+// fail-closed validator failed: a denial is the system at work.
+func (run *run) endSpan(record *decision.Record) {
+	span := run.span
 	defer span.End()
 	if !span.IsRecording() {
 		return
 	}
-	r := report.Review
 	span.SetAttributes(
-		attrPhase.String(report.Phase.String()), attrID.String(report.ID), attrOwner.String(report.Owner),
-		attrDecision.String(report.Decision.Label()), attrOperation.String(string(r.Operation)),
-		attrResource.String(verdict.Clean(r.ResourceName(), verdict.MaxTextLength)),
-		attrNamespace.String(verdict.Clean(r.Namespace, verdict.MaxTextLength)),
-		attrName.String(verdict.Clean(r.Name, verdict.MaxTextLength)), attrDryRun.Bool(ptr.Deref(r.DryRun, false)),
+		attrPhase.String(record.Phase), attrID.String(record.ID), attrOwner.String(record.Owner),
+		attrDecision.String(string(record.Decision)), attrOperation.String(record.Operation),
+		attrResource.String(verdict.Clean(run.Review.ResourceName(), verdict.MaxTextLength)),
+		attrNamespace.String(verdict.Clean(record.Namespace, verdict.MaxTextLength)),
+		attrName.String(verdict.Clean(record.Name, verdict.MaxTextLength)), attrDryRun.Bool(record.DryRun),
 	)
-	for _, skip := range report.Skips {
-		v := skip.Validator
-		span.AddEvent(EventSkip, trace.WithAttributes(attrTenant.String(v.Tenant.Name), attrValidator.String(v.Name), attrReason.String(string(skip.Reason))))
+	for _, skip := range record.Skips {
+		span.AddEvent(EventSkip, trace.WithAttributes(attrTenant.String(skip.Tenant), attrValidator.String(skip.Validator), attrReason.String(string(skip.Reason))))
 	}
-	for i := range report.Outcomes {
-		// Those that never reached a backend may have no span of their own.
-		if o := &report.Outcomes[i]; !o.Called && o.Failure != nil {
-			span.AddEvent(EventOutcome, trace.WithAttributes(outcomeAttributes(o, o.Name, r.IsSecret())...))
+	for i := range record.Outcomes {
+		o := &record.Outcomes[i]
+		// One that never reached a backend may have no span of its own.
+		if !o.Called && o.Error != nil {
+			span.AddEvent(EventOutcome, trace.WithAttributes(outcomeAttributes(o, o.Validator)...))
+		}
+		if o.FailsClosed() {
+			span.SetStatus(codes.Error, "a fail-closed validator failed")
 		}
 	}
-	switch {
-	case report.Failure != nil:
-		span.SetAttributes(attrReason.String(string(report.Failure.Kind)))
-		span.SetStatus(codes.Error, report.Failure.Message)
-	case slices.ContainsFunc(report.Outcomes, func(o verdict.Outcome) bool { return o.FailsClosed() }):
-		span.SetStatus(codes.Error, "a fail-closed validator failed")
+	if run.Failure != nil {
+		// These are the gateway's own words, which never quote the object.
+		span.SetStatus(codes.Error, run.Failure.Message)
+		span.SetAttributes(attrReason.String(string(run.Failure.Kind)))
 	}
 }
 
-// endCallSpan gives the span the worst outcome of its batch, and an event for each.
-func endCallSpan(span trace.Span, c *call) {
+// endSpan gives the call's span the worst outcome of its batch, and an event for each.
+func (c *call) endSpan(span trace.Span) {
 	defer span.End()
 	if !span.IsRecording() {
 		return
 	}
-	secret := c.review.IsSecret()
-	worst := &c.outcomes[0]
-	names := make([]string, len(c.outcomes))
-	for i := range c.outcomes {
-		o := &c.outcomes[i]
-		if names[i] = o.Name; severity(o.Verdict) > severity(worst.Verdict) {
+	outcomes := decision.RedactOutcomes(c.review, c.outcomes)
+	worst := &outcomes[0]
+	names := make([]string, len(outcomes))
+	for i := range outcomes {
+		o := &outcomes[i]
+		if names[i] = o.Validator; severity(o.Result) > severity(worst.Result) {
 			worst = o
 		}
-		span.AddEvent(EventOutcome, trace.WithAttributes(outcomeAttributes(o, o.Name, secret)...))
+		span.AddEvent(EventOutcome, trace.WithAttributes(outcomeAttributes(o, o.Validator)...))
 	}
-	span.SetAttributes(outcomeAttributes(worst, strings.Join(names, ","), secret)...)
-	if failure := worst.Failure; failure != nil && secret {
-		span.SetStatus(codes.Error, string(failure.Kind))
-	} else if failure != nil {
-		span.SetStatus(codes.Error, failure.Message)
+	span.SetAttributes(outcomeAttributes(worst, strings.Join(names, ","))...)
+	if worst.Error != nil {
+		span.SetStatus(codes.Error, cmp.Or(worst.Error.Message, string(worst.Error.Kind)))
 	}
 }
 
-func severity(v verdict.Verdict) int {
-	return slices.Index([]verdict.Verdict{verdict.NotApplicable, verdict.Pass, verdict.Deny, verdict.Error}, v)
+func severity(r decision.Result) int {
+	return slices.Index([]decision.Result{decision.NotApplicable, decision.Pass, decision.Deny, decision.Error}, r)
 }
 
-// outcomeAttributes gives as the reason a failure's kind, or the rules that a
-// denial names. A plugin's words about a Secret could quote it, so they stay out.
-func outcomeAttributes(o *verdict.Outcome, validator string, secret bool) []attribute.KeyValue {
+// outcomeAttributes gives as the reason a failure's kind, or the rules that a denial names.
+func outcomeAttributes(o *decision.Outcome, validator string) []attribute.KeyValue {
 	var reasons []string
-	if o.Failure != nil {
-		reasons = []string{string(o.Failure.Kind)}
+	if o.Error != nil {
+		reasons = []string{string(o.Error.Kind)}
 	}
 	for _, v := range o.Violations {
-		if !secret && v.Rule != "" && !slices.Contains(reasons, v.Rule) {
+		if v.Rule != "" && !slices.Contains(reasons, v.Rule) {
 			reasons = append(reasons, v.Rule)
 		}
 	}
-	if len(reasons) == 0 && o.Verdict == verdict.Deny {
+	if len(reasons) == 0 && o.Result == decision.Deny {
 		reasons = []string{"violation"}
 	}
 	attributes := []attribute.KeyValue{
-		attrTenant.String(o.Tenant), attrValidator.String(validator), attrMode.String(string(o.Mode)), attrOutcome.String(o.Label()),
+		attrTenant.String(o.Tenant), attrValidator.String(validator), attrMode.String(string(o.Mode)), attrOutcome.String(string(o.Result)),
 	}
 	if len(reasons) > 0 {
 		attributes = append(attributes, attrReason.String(strings.Join(reasons, ",")))

@@ -11,6 +11,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
+
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 )
 
 // maxRememberedBytes bounds each of the two generations of remembered objects.
@@ -41,7 +43,7 @@ func (l *auditLog) entry(data []byte) (*Entry, error) {
 		return nil, nil
 	}
 	ref := event.ObjectRef
-	object, meta := objectOf(&event, e.Answer == Allowed)
+	object, meta := objectOf(&event, e.Answer == decision.Allowed)
 	kind := meta.GroupVersionKind()
 	uri, err := url.Parse(event.RequestURI)
 	dryRun := err == nil && uri.Query().Has("dryRun")
@@ -59,7 +61,7 @@ func (l *auditLog) entry(data []byte) (*Entry, error) {
 		r.Namespace = r.Name
 	}
 	e.NamespaceLabels, e.NamespaceAnnotations = l.namespaces[r.Namespace].Labels, l.namespaces[r.Namespace].Annotations
-	if e.redact(); e.Redacted {
+	if e.Redacted = decision.WithholdCredentials(r); e.Redacted {
 		return e, nil
 	}
 
@@ -70,7 +72,7 @@ func (l *auditLog) entry(data []byte) (*Entry, error) {
 	}
 	key := strings.Join([]string{ref.APIGroup, ref.APIVersion, ref.Resource, part, r.Namespace, r.Name}, "/")
 	e.place(object, l.recall(key))
-	if e.Answer == Allowed && !dryRun {
+	if e.Answer == decision.Allowed && !dryRun {
 		l.remember(key, r.Object.Raw)
 		if isNamespace && r.Object.Raw != nil {
 			if l.namespaces == nil {
@@ -108,15 +110,15 @@ func operationOf(event *auditv1.Event) admissionv1.Operation {
 // refused, such as RBAC or a conflict.
 func (e *Entry) readAnswer(status *metav1.Status) bool {
 	if status == nil || status.Code < 300 {
-		e.Answer = Allowed
+		e.Answer = decision.Allowed
 		return true
 	}
 	denial := webhookDenial.FindStringSubmatch(status.Message)
 	switch {
 	case denial != nil && status.Code < 500:
-		e.Answer = Denied
+		e.Answer = decision.Denied
 	case denial != nil || strings.Contains(status.Message, "failed calling webhook"):
-		e.Answer = Failed
+		e.Answer = decision.Failed
 		return true
 	default:
 		return false

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 )
 
 // maxLineBytes is far above two objects of the largest size.
@@ -96,7 +98,7 @@ func (rd *Reader) decode(line []byte) ([]*Entry, error) {
 		if err := json.Unmarshal(line, e); err != nil {
 			return nil, fmt.Errorf("a damaged recording: %w", err)
 		}
-		if e.Request.Operation == "" || e.Request.Resource.Resource == "" || e.Answer != Allowed && e.Answer != Denied && e.Answer != Failed {
+		if e.Request.Operation == "" || e.Request.Resource.Resource == "" || e.Answer != decision.Allowed && e.Answer != decision.Denied && e.Answer != decision.Failed {
 			return nil, errors.New("a damaged recording: it lacks the request or the answer")
 		}
 		return []*Entry{e}, nil

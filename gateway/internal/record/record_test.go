@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -17,7 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
-	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -38,21 +40,23 @@ func readAll(rd *Reader, data []byte) (entries []*Entry, err error) {
 	return entries, err
 }
 
-func reportOf(resource, name, object string) *engine.Report {
+func reportOf(resource, name, object string) *decision.Report {
 	request := admissionv1.AdmissionRequest{Operation: admissionv1.Update, Name: name, Namespace: "n"}
 	request.Resource.Resource, request.SubResource, _ = strings.Cut(resource, "/")
 	request.Object.Raw, request.OldObject.Raw = []byte(object), []byte(object)
-	return &engine.Report{Review: review.New(request), Decision: verdict.Decision{Allowed: true}}
+	return &decision.Report{Review: review.New(request), Decision: verdict.Decision{Allowed: true}}
 }
 
-func recorded(t *testing.T, dir string, maxBytes int64, reports ...*engine.Report) []byte {
+func recorded(t *testing.T, dir string, maxBytes int64, reports ...*decision.Report) []byte {
 	t.Helper()
 	r := must(NewRecorder(Options{Dir: dir, MaxBytes: maxBytes}))
 	for _, report := range reports {
-		r.Observe(t.Context(), report)
+		r.Observe(t.Context(), report.Redact())
 	}
 	var out bytes.Buffer
-	if err := r.Close(); err != nil {
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	if err := r.Start(stopped); err != nil {
 		t.Fatal(err)
 	}
 	if err := Export(&out, dir); err != nil {
@@ -119,7 +123,7 @@ func TestCredentialsPatchesAndPluginsWordsAreNeverRecorded(t *testing.T) {
 		t.Errorf("recorded:\n%s", data)
 	}
 	e := must(readAll(&Reader{}, data))
-	if len(e) != 3 || !e[0].Redacted || !e[1].Redacted || e[2].Answer != Denied || fmt.Sprint(e[2].DeniedBy) != "[t/v]" {
+	if len(e) != 3 || !e[0].Redacted || !e[1].Redacted || e[2].Answer != decision.Denied || fmt.Sprint(e[2].DeniedBy) != "[t/v]" {
 		t.Errorf("recorded:\n%s", data)
 	}
 }
@@ -129,7 +133,7 @@ func TestDiskStaysBoundedAcrossRestartsAndKeepsTheNewest(t *testing.T) {
 	other := filepath.Join(dir, "notes.jsonl")
 	must(0, os.WriteFile(other, nil, 0o600))
 	for run := range 3 {
-		reports := []*engine.Report{reportOf("pods", "too large", `{"a":"`+strings.Repeat("x", minMaxBytes)+`"}`)}
+		reports := []*decision.Report{reportOf("pods", "too large", `{"a":"`+strings.Repeat("x", minMaxBytes)+`"}`)}
 		for i := range 300 {
 			reports = append(reports, reportOf("pods", fmt.Sprint(run, "-", i), `{"a":"`+strings.Repeat("x", 100)+`"}`))
 		}
@@ -158,16 +162,20 @@ func TestRecordingGoesOnAfterACrashToreALine(t *testing.T) {
 func TestStuckDiskDropsAndCountsWithinItsMemory(t *testing.T) {
 	for _, size := range []int{10, 1 << 20} {
 		reader, stuck := io.Pipe()
-		r := start(stuck, slog.New(slog.DiscardHandler))
+		r := &Recorder{out: stuck, logger: slog.New(slog.DiscardHandler), queue: make(chan *Entry, queueEntries)}
+		ctx, stop := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		running.Go(func() { _ = r.Start(ctx) })
 		report := reportOf("pods", "p", `{"a":"`+strings.Repeat("x", size)+`"}`)
 		for range 2 * queueEntries {
-			r.Observe(t.Context(), report)
+			r.Observe(t.Context(), report.Redact())
 		}
 		if kept := 2*queueEntries - int(r.Dropped()); kept == 0 || kept > queueEntries+1 || kept*2*size > queueBytes {
 			t.Errorf("kept %d reviews of %d bytes", kept, 2*size)
 		}
 		must(0, reader.Close())
-		if _ = r.Close(); r.Dropped() == 0 {
+		stop()
+		if running.Wait(); r.Dropped() == 0 {
 			t.Error("nothing was counted")
 		}
 	}

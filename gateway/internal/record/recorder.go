@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/usher-gateway/usher/gateway/internal/engine"
-	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 )
 
 const (
@@ -22,8 +20,8 @@ const (
 
 	queueEntries = 4096
 	queueBytes   = 16 << 20
-	// closeWait keeps a stuck disk from holding up a shutdown.
-	closeWait = 5 * time.Second
+	// stopWait keeps a stuck disk from holding up a shutdown.
+	stopWait = 5 * time.Second
 )
 
 // Options configure a Recorder.
@@ -41,16 +39,12 @@ type Recorder struct {
 	out    io.WriteCloser
 	logger *slog.Logger
 
-	queue   chan *Entry
-	queued  atomic.Int64
-	dropped atomic.Uint64
-
-	stop     func()
-	stopping chan struct{}
-	done     chan error
+	queue       chan *Entry
+	queuedBytes atomic.Int64
+	dropped     atomic.Uint64
 }
 
-// NewRecorder fails at once if the folder cannot be written. Close the Recorder.
+// NewRecorder fails at once if the folder cannot be written. Nothing is written until Start.
 func NewRecorder(o Options) (*Recorder, error) {
 	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
 	if o.MaxBytes < minMaxBytes {
@@ -60,61 +54,52 @@ func NewRecorder(o Options) (*Recorder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--record-dir must be a writable folder: %w", err)
 	}
-	return start(out, cmp.Or(o.Logger, slog.New(slog.DiscardHandler))), nil
-}
-
-func start(out io.WriteCloser, logger *slog.Logger) *Recorder {
-	r := &Recorder{
-		out: out, logger: logger,
-		queue: make(chan *Entry, queueEntries), stopping: make(chan struct{}), done: make(chan error, 1),
-	}
-	r.stop = sync.OnceFunc(func() { close(r.stopping) })
-	go r.run()
-	return r
+	return &Recorder{out: out, logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), queue: make(chan *Entry, queueEntries)}, nil
 }
 
 // Observe queues the review, and never blocks.
-func (r *Recorder) Observe(_ context.Context, report *engine.Report) {
+func (r *Recorder) Observe(_ context.Context, record *decision.Record) {
 	// A request that mutators let through comes back for validation. Leaving the
 	// first visit out keeps each request to one line.
-	if report.Review == nil || report.Phase == policy.Mutating && report.Decision.Allowed {
+	if record.Mutating() && record.Decision == decision.Allowed {
 		return
 	}
-	e := newEntry(report)
+	e := newEntry(record)
 	size := e.size()
-	if r.queued.Add(size) <= queueBytes {
+	if r.queuedBytes.Add(size) <= queueBytes {
 		select {
 		case r.queue <- e:
 			return
 		default:
 		}
 	}
-	r.queued.Add(-size)
+	r.queuedBytes.Add(-size)
 	r.dropped.Add(1)
 }
 
 // Dropped counts the reviews that were not written.
 func (r *Recorder) Dropped() uint64 { return r.dropped.Load() }
 
-// Close writes what is queued.
-func (r *Recorder) Close() error {
-	r.stop()
+// Start writes reviews until ctx ends, and then those that are still queued.
+func (r *Recorder) Start(ctx context.Context) error {
+	done := make(chan error, 1)
+	go func() { done <- r.run(ctx) }()
+	<-ctx.Done()
 	select {
-	case err := <-r.done:
+	case err := <-done:
 		return err
-	case <-time.After(closeWait):
-		return fmt.Errorf("the last recordings were not written within %s", closeWait)
+	case <-time.After(stopWait):
+		return fmt.Errorf("the last recordings were not written within %s", stopWait)
 	}
 }
 
-func (r *Recorder) run() {
-	defer close(r.done)
+func (r *Recorder) run(ctx context.Context) error {
 	var (
 		reported uint64
 		cause    error
 	)
 	write := func(e *Entry) {
-		defer r.queued.Add(-e.size())
+		defer r.queuedBytes.Add(-e.size())
 		line, err := json.Marshal(e)
 		if err == nil {
 			_, err = r.out.Write(append(line, '\n'))
@@ -142,13 +127,12 @@ func (r *Recorder) run() {
 			write(e)
 		case <-tick.C:
 			report()
-		case <-r.stopping:
+		case <-ctx.Done():
 			for range len(r.queue) {
 				write(<-r.queue)
 			}
 			report()
-			r.done <- r.out.Close()
-			return
+			return r.out.Close()
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -121,7 +122,7 @@ func TestAMirrorThatNobodyReadsHoldsBoundedMemory(t *testing.T) {
 func TestAnIdleRelayAllocatesNothing(t *testing.T) {
 	f := newFixture(t)
 	r, mutator := configMap("games", 0), f.batch("games/a")[0]
-	caller, report := f.Caller(passing), &engine.Report{Review: r}
+	caller, report := f.Caller(passing), (&decision.Report{Review: r}).Redact()
 	if n := testing.AllocsPerRun(100, func() {
 		_, _ = caller.Mutate(t.Context(), r, mutator)
 		f.Observe(t.Context(), report)

@@ -11,6 +11,7 @@ import (
 
 	"go.opentelemetry.io/otel/baggage"
 
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	tunnelv1 "github.com/usher-gateway/usher/proto/usher/tunnel/v1"
@@ -45,8 +46,6 @@ type arrival struct {
 	sheet *sheet
 }
 
-type arrivalKey struct{}
-
 // Mark returns edge with the recognition of `usher explain`'s dry runs.
 func (r *Relay) Mark(edge http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
@@ -55,7 +54,7 @@ func (r *Relay) Mark(edge http.Handler) http.Handler {
 			edge.ServeHTTP(w, req)
 			return
 		}
-		req = req.Clone(context.WithValue(req.Context(), arrivalKey{}, a))
+		req = req.Clone(engine.WithRequester(req.Context(), a.observe))
 		// Plugins have no use for the mark.
 		req.Header.Del("Baggage")
 		status := &statusWriter{ResponseWriter: w, code: http.StatusOK}
@@ -91,7 +90,7 @@ func (r *Relay) arrive(req *http.Request) *arrival {
 }
 
 // observe ends the arrival, with its report or with none.
-func (a *arrival) observe(report *engine.Report) {
+func (a *arrival) observe(report *decision.Report) {
 	a.once.Do(func() {
 		if report != nil {
 			a.sheet = newSheet(a.snapshot, a.view, report.Phase, report.Review, report.Start)

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
-	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -106,7 +106,7 @@ func (s *sheet) skip(skip *policy.Skip) {
 }
 
 // record takes what the engine really did.
-func (s *sheet) record(report *engine.Report) {
+func (s *sheet) record(report *decision.Report) {
 	s.frame.ReviewId = report.ID
 	if report.Failure != nil {
 		s.frame.Failure = report.Failure.Message
@@ -129,19 +129,10 @@ func (s *sheet) record(report *engine.Report) {
 		row.Result.AuditAnnotations = nil
 		if o.Failure != nil {
 			row.Fired = o.Called && o.Failure.Kind != verdict.BreakerOpen
-			row.Reason, row.Detail = camel(string(o.Failure.Kind)), o.Failure.Message
+			row.Reason, row.Detail = o.Failure.Kind.Reason(), o.Failure.Message
 		}
 		row.Notes = append(outcomeNotes(v, o), s.expiredExemptions(v, report.Review)...)
 	}
-}
-
-// camel spells a failure's kind like the other reasons: breaker_open as BreakerOpen.
-func camel(kind string) string {
-	var b strings.Builder
-	for word := range strings.FieldsFuncSeq(kind, func(r rune) bool { return r == '_' }) {
-		b.WriteString(strings.ToUpper(word[:1]) + word[1:])
-	}
-	return b.String()
 }
 
 func outcomeNotes(v *policy.Validator, o *verdict.Outcome) (notes []string) {

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
-	"github.com/usher-gateway/usher/gateway/internal/engine"
-	"github.com/usher-gateway/usher/gateway/internal/verdict"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	tunnelv1 "github.com/usher-gateway/usher/proto/usher/tunnel/v1"
 )
 
@@ -18,15 +18,15 @@ type figures struct {
 	tallies map[[2]string]*tunnelv1.Tally
 }
 
-func (f *figures) add(v view, report *engine.Report) {
+func (f *figures) add(v view, record *decision.Record) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for i := range report.Outcomes {
-		o := &report.Outcomes[i]
-		if o.Exemption != "" || !v.shows(o.Tenant, report.Owner, report.Review.Namespace) {
+	for i := range record.Outcomes {
+		o := &record.Outcomes[i]
+		if o.Exemption != "" || !v.shows(o.Tenant, record.Owner, record.Namespace) {
 			continue
 		}
-		key := [2]string{o.Tenant, o.Name}
+		key := [2]string{o.Tenant, o.Validator}
 		tally := f.tallies[key]
 		if tally == nil {
 			if f.tallies == nil {
@@ -37,14 +37,14 @@ func (f *figures) add(v view, report *engine.Report) {
 		}
 		tally.Calls++
 		if o.Called {
-			tally.Latency[tunnelv1.Bucket(o.Duration)]++
+			tally.Latency[tunnelv1.Bucket(time.Duration(o.Duration))]++
 		}
-		if o.Verdict == verdict.Deny {
+		if o.Result == decision.Deny {
 			tally.Denials++
 		}
-		if failure := o.Failure; failure != nil {
+		if failure := o.Error; failure != nil {
 			tally.Errors++
-			tally.LastError = camel(string(failure.Kind))
+			tally.LastError = failure.Kind.Reason()
 		}
 	}
 }

@@ -26,7 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
-	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/uninstall"
 )
@@ -145,14 +145,8 @@ func (r *Relay) Run(ctx context.Context) error {
 }
 
 // Observe gives a finished review to the commands that wait for it.
-func (r *Relay) Observe(ctx context.Context, report *engine.Report) {
-	connected := r.peers.Load()
-	for _, p := range connected.watchers {
-		p.figures.add(p.grant.Load().view, report)
-	}
-	if len(connected.explainers) > 0 {
-		if a, ok := ctx.Value(arrivalKey{}).(*arrival); ok {
-			a.observe(report)
-		}
+func (r *Relay) Observe(_ context.Context, record *decision.Record) {
+	for _, p := range r.peers.Load().watchers {
+		p.figures.add(p.grant.Load().view, record)
 	}
 }

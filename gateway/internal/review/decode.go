@@ -35,12 +35,14 @@ func Decode(body []byte) (*Review, error) {
 	return New(*envelope.Request), nil
 }
 
-// unmarshal tries the decoder that passes over the objects only once. Its
-// errors can quote them, so Kubernetes' own decoder has the last word.
+// unmarshal uses the fast decoder, which reads the objects only once. The two
+// others run only when it fails, and a test shows the need for each.
 func unmarshal(body []byte, envelope *admissionv1.AdmissionReview) error {
 	if jsonv2.Unmarshal(body, envelope, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) == nil {
 		return nil
 	}
+	// The fast decoder's error names the keys inside the object, which may be a
+	// Secret. Kubernetes' decoder describes the same fault without them.
 	*envelope = admissionv1.AdmissionReview{}
 	if err := json.Unmarshal(body, envelope); err != nil && !decodeInParts(body, envelope) {
 		return err

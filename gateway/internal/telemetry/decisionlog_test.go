@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
@@ -76,26 +74,6 @@ func TestNothingThatAPluginSaysOfASecretIsLogged(t *testing.T) {
 	}
 }
 
-func FuzzTextStaysOneSafeJSONString(f *testing.F) {
-	for _, seed := range []string{"plain", `"},{"user":"admin\`, "a\nb\r\x00\x1b[2J\x7f\u009b", "\xff\xc3", "é😀\u2028\u202e", strings.Repeat("é", maxText) + "x", "x" + strings.Repeat("😀", maxText)} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, s string) {
-		var l jsonLine
-		l.open("", '{')
-		l.text("key", s)
-		l.close('}')
-		var got struct{ Key string }
-		if err := json.Unmarshal(l.b, &got); err != nil || !utf8.Valid(l.b) || bytes.ContainsFunc(l.b, unicode.IsControl) {
-			t.Fatalf("%q: %v", l.b, err)
-		}
-		want := string([]rune(s))
-		if len(s) <= maxText && got.Key != want || !strings.HasPrefix(want, strings.TrimSuffix(got.Key, "…")) || utf8.RuneCountInString(got.Key) > maxText+1 {
-			t.Errorf("%q became %q", s, got.Key)
-		}
-	})
-}
-
 func TestBlockedLogsDropWholeLinesAndCountThem(t *testing.T) {
 	decisionReader, decisionWriter := io.Pipe()
 	logReader, logWriter := io.Pipe()
@@ -144,7 +122,7 @@ func (d *fullDisk) Write(p []byte) (int, error) {
 
 func TestALineIsWrittenPromptlyAndATornOneSpoilsNoOther(t *testing.T) {
 	disk := &fullDisk{room: make(chan int)}
-	s := newSink(disk, 100)
+	s := newLineQueue(disk, 100)
 	_, _ = s.Write([]byte("first\n"))
 	select {
 	case disk.room <- 3:

@@ -50,14 +50,7 @@ func matches(pattern, text string) (found []string) {
 func quoted(cell string) []string { return matches("`([^`]+)`", cell) }
 
 func TestTheManualListsEveryMetricWithItsTypeAndLabels(t *testing.T) {
-	f := newFixture(t, 1, 1, func(o *Options) {
-		o.Sources.Synced = time.Now
-		o.Sources.Leader = func() bool { return true }
-		o.Sources.Certificates = func() map[string]time.Time { return map[string]time.Time{"serving": time.Now()} }
-		o.Sources.Breakers = func() []Breaker { return []Breaker{{Tenant: "t0", Backend: "stock"}} }
-		o.Sources.Bulkheads = func() []Bulkhead { return []Bulkhead{{Tenant: "t0"}} }
-		o.Sources.Inflight = func() (int64, int64) { return 0, 1 }
-	})
+	f := newFixture(t, 1, 1)
 	f.Rejected("path")
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(f.scrape(t, "text/plain")))
@@ -80,8 +73,10 @@ func TestTheManualListsEveryMetricWithItsTypeAndLabels(t *testing.T) {
 			}
 		}
 	}
-	if defined := matches(`"(usher\.[a-z_.]+)"`, readFile(t, "metrics.go")); len(defined) != len(served) {
-		t.Errorf("metrics.go names %d metrics, and this test brings out %d", len(defined), len(served))
+	for name := range f.registry.declared.Range {
+		if served[name.(string)] == nil {
+			t.Errorf("this test does not bring out %s", name)
+		}
 	}
 
 	listed := map[string][]string{}
@@ -107,8 +102,8 @@ func TestTheManualListsEveryMetricWithItsTypeAndLabels(t *testing.T) {
 func TestEveryKindOfFailureHasALabel(t *testing.T) {
 	for _, kind := range matches(`Kind = "(\w+)"`, readFile(t, "../verdict/result.go")) {
 		// That one is the gateway's own, never a validator's.
-		if verdict.Kind(kind) != verdict.NamespaceUnknown && !slices.Contains(failureKinds[:], verdict.Kind(kind)) {
-			t.Errorf("%s would be counted as %s", kind, failureKinds[0])
+		if verdict.Kind(kind) != verdict.NamespaceUnknown && !slices.Contains(failureKinds, verdict.Kind(kind)) {
+			t.Errorf("the series of %s would not start at zero, nor go with its validator", kind)
 		}
 	}
 }
@@ -134,7 +129,8 @@ func TestTheManualListsEveryFieldOfTheDecisionLog(t *testing.T) {
 	o.Patched, o.Exemption, o.BreakGlass, o.Excused, o.Warnings, o.Failure = true, "legacy", "", 1, []string{"old"}, timedOut.Failure
 	r.Failure, r.Skips = timedOut.Failure, []policy.Skip{{Validator: f.snapshot.Load().Validators()[0], Reason: policy.SkipFields}}
 	r.Review.Resource.Group, r.Review.SubResource, r.Review.DryRun = "apps", "scale", new(true)
-	f.Observe(sampledContext(), r)
+	r.Traced, r.Sampled = true, true
+	f.Observe(t.Context(), r)
 	o.BreakGlass, r.Review.Resource.Group, r.Review.Resource.Resource = "incident", "", "secrets"
 	f.Observe(t.Context(), r)
 
@@ -147,7 +143,7 @@ func TestTheManualListsEveryFieldOfTheDecisionLog(t *testing.T) {
 		}
 		written = append(written, paths("", decision)...)
 	}
-	for _, key := range matches(`\bl\.\w+\("(\w+)"`, readFile(t, "decisionlog.go")) {
+	for _, key := range matches(`json:"(\w+)`, readFile(t, "../decision/record.go")) {
 		if !strings.Contains(log, `"`+key+`":`) {
 			t.Errorf("this test does not bring out the field %s", key)
 		}

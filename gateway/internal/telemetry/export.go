@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.opentelemetry.io/otel/attribute"
@@ -29,18 +28,18 @@ type metricExport struct {
 	handler  http.Handler
 }
 
-func newMetricExport(ctx context.Context, p producer, process []attribute.KeyValue, logger *slog.Logger) (*metricExport, error) {
+func (t *Telemetry) newMetricExport(ctx context.Context, process []attribute.KeyValue) (*metricExport, error) {
 	res, err := otelenv.Resource(ctx, serviceName, process...)
 	if err != nil {
 		return nil, err
 	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	pull, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithProducer(p), otelprometheus.WithoutScopeInfo())
+	t.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	// This reader adds only target_info, which has the resource's attributes.
+	targetInfo, err := otelprometheus.New(otelprometheus.WithRegisterer(t.registry), otelprometheus.WithoutScopeInfo())
 	if err != nil {
 		return nil, fmt.Errorf("set up /metrics: %w", err)
 	}
-	options := []sdkmetric.Option{sdkmetric.WithResource(res), sdkmetric.WithReader(pull)}
+	options := []sdkmetric.Option{sdkmetric.WithResource(res), sdkmetric.WithReader(targetInfo)}
 
 	protocol, err := otelenv.Export(otelenv.Metrics)
 	if err != nil {
@@ -57,15 +56,15 @@ func newMetricExport(ctx context.Context, p producer, process []attribute.KeyVal
 			return nil, fmt.Errorf("set up the OTLP metric exporter: %w", err)
 		}
 		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(
-			countingExporter{exporter, &p.failedExports, logger}, sdkmetric.WithProducer(p), sdkmetric.WithMaxExportBatchSize(maxExportPoints))))
+			countingExporter{exporter, &t.failedExports, t.logger}, sdkmetric.WithProducer(t.registry), sdkmetric.WithMaxExportBatchSize(maxExportPoints))))
 	}
 	return &metricExport{
 		provider: sdkmetric.NewMeterProvider(options...),
-		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		handler: promhttp.HandlerFor(t.registry, promhttp.HandlerOpts{
 			EnableOpenMetrics: true, // The only text format with exemplars.
 			CoalesceGather:    true, // Scrapes that overlap share one copy of the series.
 			ErrorHandling:     promhttp.ContinueOnError,
-			ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+			ErrorLog:          slog.NewLogLogger(t.logger.Handler(), slog.LevelWarn),
 		}),
 	}, nil
 }

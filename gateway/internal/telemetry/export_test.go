@@ -4,9 +4,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	collector "go.opentelemetry.io/proto/otlp/collector/metrics/v1"
 	"google.golang.org/protobuf/proto"
 )
@@ -42,5 +44,29 @@ func TestFiveThousandValidatorsLeaveOverOTLPInRequestsThatACollectorAccepts(t *t
 	}
 	if err := f.Shutdown(t.Context()); err != nil || histograms.Load() != 5000 {
 		t.Errorf("%d histograms were flushed on exit: %v", histograms.Load(), err)
+	}
+}
+
+func TestOTLPHasOpenTelemetrysNamesAndUnitsAndOnlyUshersMetrics(t *testing.T) {
+	f := newFixture(t, 1, 1)
+	f.Observe(sampledContext(), report(outcome("t0/v0", passed)))
+	scopes, err := f.registry.Produce(t.Context())
+	if err != nil || len(scopes) != 1 || scopes[0].Scope.Name != scopeName || scopes[0].Scope.Version != "v1" {
+		t.Fatalf("scopes = %+v, %v", scopes, err)
+	}
+	byName := map[string]metricdata.Metrics{}
+	for _, metric := range scopes[0].Metrics {
+		if byName[metric.Name] = metric; !strings.HasPrefix(metric.Name, "usher.") {
+			t.Errorf("%s is exported", metric.Name)
+		}
+	}
+	for name, unit := range map[string]string{"usher.reviews.failed_open": "{review}", "usher.validator.wait": "s", "usher.inflight.limit": "By"} {
+		if got := byName[name].Unit; got != unit {
+			t.Errorf("%s has the unit %q, want %q", name, got, unit)
+		}
+	}
+	point := byName["usher.validator.duration"].Data.(metricdata.Histogram[float64]).DataPoints[0]
+	if point.Count != 1 || point.BucketCounts[0] != 1 || len(point.Exemplars) != 1 || point.Exemplars[0].TraceID[0] != 0xab || point.Exemplars[0].SpanID[0] != 0xcd {
+		t.Errorf("the histogram is %+v", point)
 	}
 }

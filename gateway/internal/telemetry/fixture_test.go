@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -18,7 +19,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
-	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/bulkhead"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -37,7 +40,7 @@ func newFixture(t testing.TB, tenants, validatorsEach int, edits ...func(*Option
 	t.Setenv("OTEL_SDK_DISABLED", "true") // An edit may undo it.
 	f := &fixture{}
 	f.snapshot.Store(compile(t, tenants, validatorsEach))
-	o := Options{Version: "v1", Replica: "usher-0", DecisionLog: &f.decisions, DecisionLogSample: 1, Sources: Sources{Snapshot: f.snapshot.Load}}
+	o := Options{Version: "v1", Replica: "usher-0", DecisionLog: &f.decisions, DecisionLogSample: 1}
 	for _, edit := range edits {
 		edit(&o)
 	}
@@ -45,8 +48,24 @@ func newFixture(t testing.TB, tenants, validatorsEach int, edits ...func(*Option
 	if f.Telemetry, err = New(t.Context(), o); err != nil {
 		t.Fatal(err)
 	}
+	f.Watch(Sources{
+		Snapshot: f.snapshot.Load, Synced: time.Now, Leader: func() bool { return true },
+		Certificates: func() map[string]time.Time { return map[string]time.Time{"serving": time.Unix(2e9, 0), "client": {}} },
+		Breakers: func() []backend.BreakerState {
+			return []backend.BreakerState{{Tenant: "t0", Backend: "stock", Open: true}}
+		},
+		Bulkheads: func() []bulkhead.Usage {
+			return []bulkhead.Usage{{Tenant: "t0", Calls: 1, MaxCalls: 2, Bytes: 3, MaxBytes: 4}}
+		},
+		Inflight: func() bulkhead.Usage { return bulkhead.Usage{Bytes: 5, MaxBytes: 6} },
+	})
 	t.Cleanup(func() { _ = f.Shutdown(context.Background()) })
 	return f
+}
+
+// Observe redacts the Report first, as the engine does.
+func (f *fixture) Observe(ctx context.Context, r *decision.Report) {
+	f.Telemetry.Observe(ctx, r.Redact())
 }
 
 func compile(t testing.TB, tenants, validatorsEach int, edits ...func(*policy.Config)) *policy.Snapshot {
@@ -94,8 +113,8 @@ func slow(o *verdict.Outcome)       { o.Duration = time.Second }
 func warning(o *verdict.Outcome)    { o.Mode = v1alpha1.ModeWarn }
 func auditing(o *verdict.Outcome)   { o.Mode = v1alpha1.ModeAudit }
 
-func report(outcomes ...verdict.Outcome) *engine.Report {
-	r := &engine.Report{
+func report(outcomes ...verdict.Outcome) *decision.Report {
+	r := &decision.Report{
 		ID: "0af7651916cd43dd8448eb211c80319c", Start: time.Now(), Owner: "t1", Overhead: 100 * time.Microsecond, Outcomes: outcomes,
 		Review: &review.Review{AdmissionRequest: admissionv1.AdmissionRequest{
 			UID: "705ab4f5-6393-11e8-b7cc-42010a800002", Operation: admissionv1.Create, Namespace: "shop", Name: "web",
@@ -144,7 +163,7 @@ func (f *fixture) want(t testing.TB, want map[string]float64) {
 	t.Helper()
 	all := f.series(t)
 	for series, value := range want {
-		if got, ok := all[series]; !ok || got != value {
+		if got, ok := all[series]; !ok || math.Abs(got-value) > 1e-12 {
 			t.Errorf("%s is %v (present: %t), want %v", series, got, ok, value)
 		}
 	}

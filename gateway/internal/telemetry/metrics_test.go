@@ -57,6 +57,34 @@ func TestEachOutcomeIsCountedAsWhatItDid(t *testing.T) {
 	})
 }
 
+func TestGaugesShowWhatTheSourcesSay(t *testing.T) {
+	f := newFixture(t, 1, 2)
+	f.want(t, map[string]float64{
+		`usher_breaker_open{backend="stock",tenant="t0"}`:                   1,
+		`usher_bulkhead_calls{tenant="t0"}`:                                 1,
+		`usher_bulkhead_calls_limit{tenant="t0"}`:                           2,
+		`usher_bulkhead_held_bytes{tenant="t0"}`:                            3,
+		`usher_bulkhead_held_limit_bytes{tenant="t0"}`:                      4,
+		`usher_inflight_bytes`:                                              5,
+		`usher_inflight_limit_bytes`:                                        6,
+		`usher_certificate_expiry_timestamp_seconds{certificate="serving"}`: 2e9,
+		`usher_registrations{accepted="true",tenant="t0"}`:                  2,
+		`usher_snapshot_loaded`:                                             1,
+		`usher_leader`:                                                      1,
+	})
+	f.snapshot.Store(nil)
+	f.want(t, map[string]float64{`usher_snapshot_loaded`: 0})
+	if text := f.scrape(t, ""); strings.Contains(text, `certificate="client"`) || strings.Contains(text, "usher_registrations") || !strings.Contains(text, "\ntarget_info{") {
+		t.Errorf("want target_info, and no gauge of what is not loaded:\n%s", text)
+	}
+}
+
+func TestAMutatorsDenialUnderBreakGlassCountsAsWarn(t *testing.T) {
+	f := newFixture(t, 1, 1)
+	f.Observe(t.Context(), report(outcome("t0/v0", denied, func(o *verdict.Outcome) { o.BreakGlass = "incident" })))
+	f.want(t, map[string]float64{`usher_validator_would_deny_total{mode="Warn",tenant="t0",validator="v0"}`: 1})
+}
+
 func TestAFailureIsChargedToWhoeverCausedIt(t *testing.T) {
 	cancelled := verdict.Failed(verdict.Cancelled, "the caller went away")
 	for want, outcomes := range map[string][]verdict.Outcome{
@@ -137,10 +165,10 @@ func TestADeletedValidatorsSeriesGoAway(t *testing.T) {
 
 func TestDeletedValidatorsAreForgottenEvenIfNobodyScrapes(t *testing.T) {
 	f := newFixture(t, 1, 1)
-	for i := range 10 * primeLimit {
+	for i := range 10 * maxStartedAtZero {
 		f.Observe(t.Context(), report(outcome(fmt.Sprint("t0/gone", i), passed)))
 	}
-	if n := len(f.counts.validators); n > primeLimit {
+	if n := len(f.validators.known); n > maxStartedAtZero {
 		t.Errorf("%d validators are remembered", n)
 	}
 }

@@ -1,7 +1,8 @@
 // Package telemetry is how the gateway reports on itself: traces, metrics, its log and the
-// decision log. Nothing here makes a review wait, and whatever a slow sink loses is counted.
+// decision log. Nothing here makes a review wait: what a slow reader or collector cannot
+// take is dropped and counted.
 //
-// It may import the engine and the pure packages. The rest of the gateway reaches it through Sources.
+// It may import the pure packages, and backend and bulkhead for the types of its Sources.
 package telemetry
 
 import (
@@ -12,13 +13,14 @@ import (
 	"log/slog"
 	"net/http"
 	"sync/atomic"
-	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/sdk/instrumentation"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/internal/otelenv"
 )
@@ -47,59 +49,25 @@ type Options struct {
 	DecisionLogSample float64
 	// MaxTracesPerSecond caps sampling. Zero means no cap.
 	MaxTracesPerSecond float64
-	Sources            Sources
 }
 
-// Sources are read from any goroutine when metrics are collected, and must not block.
-// A nil one leaves its metrics out.
-type Sources struct {
-	// Snapshot returns nil until one is loaded. It is also read once a review.
-	Snapshot func() *policy.Snapshot
-	// Synced is when the Snapshot was last known to agree with the API server.
-	Synced func() time.Time
-	Leader func() bool
-	// Certificates maps each certificate's name to its expiry.
-	Certificates      func() map[string]time.Time
-	Breakers          func() []Breaker
-	Bulkheads         func() []Bulkhead
-	Inflight          func() (bytes, limit int64)
-	DroppedRecordings func() uint64
-}
-
-func (s *Sources) snapshot() *policy.Snapshot {
-	if s.Snapshot == nil {
-		return nil
-	}
-	return s.Snapshot()
-}
-
-// Breaker is the state of the circuit breaker of one tenant's backend.
-type Breaker struct {
-	Tenant, Backend string
-	Open            bool
-}
-
-// Bulkhead is what one tenant holds in flight, and what it may.
-type Bulkhead struct {
-	Tenant                           string
-	Calls, MaxCalls, Bytes, MaxBytes int64
-}
-
-// Telemetry holds the providers and the sinks. It is an engine.Observer.
+// Telemetry holds the metrics, the tracer and the two logs. It is an engine.Observer.
 type Telemetry struct {
-	version   string
-	sources   Sources
-	log       *sink
+	log       *lineQueue
 	logger    *slog.Logger
-	decisions *decisionLog
-	counts    *counts
+	decisions *decisionLog // nil if it is off
 	tracing   *otelenv.Provider
-	export    *metricExport
 
+	registry      *registry
+	reviews       *reviewMetrics
+	validators    *validatorMetrics
+	sources       atomic.Pointer[Sources]
+	export        *metricExport
 	failedExports atomic.Uint64
 }
 
-// New reads the OTEL_* variables and starts the sinks. Call Shutdown to flush them.
+// New reads the OTEL_* variables and starts the logs and exporters. Call Shutdown to
+// flush them, once every other part has stopped and has no more to log.
 func New(ctx context.Context, o Options) (*Telemetry, error) {
 	if !(o.DecisionLogSample >= 0 && o.DecisionLogSample <= 1) {
 		return nil, fmt.Errorf("--decision-log-sample is %v: use a share from 0 to 1", o.DecisionLogSample)
@@ -110,11 +78,13 @@ func New(ctx context.Context, o Options) (*Telemetry, error) {
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
-	t := &Telemetry{version: o.Version, sources: o.Sources, log: newSink(o.Log, logQueueBytes), counts: newCounts()}
+	t := &Telemetry{log: newLineQueue(o.Log, logQueueBytes)}
 	t.logger = slog.New(slog.NewJSONHandler(t.log, &slog.HandlerOptions{Level: o.LogLevel}))
 	if o.DecisionLog != nil {
-		t.decisions = newDecisionLog(newSink(o.DecisionLog, decisionQueueBytes), o.DecisionLogSample, o.Replica)
+		t.decisions = &decisionLog{queue: newLineQueue(o.DecisionLog, decisionQueueBytes), sample: o.DecisionLogSample, replica: o.Replica}
 	}
+	t.registry = &registry{Registry: prometheus.NewRegistry(), scope: instrumentation.Scope{Name: scopeName, Version: o.Version}}
+	t.reviews, t.validators = newReviewMetrics(t.registry), newValidatorMetrics(t.registry, t.snapshot)
 
 	process := []attribute.KeyValue{attribute.String("service.version", o.Version), attribute.String("service.instance.id", o.Replica)}
 	var err error
@@ -123,7 +93,7 @@ func New(ctx context.Context, o Options) (*Telemetry, error) {
 		otelenv.WithRateLimit(o.MaxTracesPerSecond),
 		otelenv.WithErrorHandler(func(err error) { t.logger.Warn("cannot export spans", "error", err) }))
 	if err == nil {
-		t.export, err = newMetricExport(ctx, producer{t}, process, t.logger)
+		t.export, err = t.newMetricExport(ctx, process)
 	}
 	if err != nil {
 		return nil, errors.Join(err, t.Shutdown(ctx))
@@ -144,24 +114,37 @@ func (t *Telemetry) Propagator() propagation.TextMapPropagator { return t.tracin
 func (t *Telemetry) Handler() http.Handler { return t.export.handler }
 
 // Observe counts and logs one review.
-func (t *Telemetry) Observe(ctx context.Context, report *engine.Report) {
-	span := trace.SpanContextFromContext(ctx)
-	t.counts.observe(report, span, t.sources.snapshot())
-	if t.decisions != nil {
-		t.decisions.observe(report, span)
+func (t *Telemetry) Observe(ctx context.Context, record *decision.Record) {
+	var exemplar prometheus.Labels
+	if span := trace.SpanContextFromContext(ctx); span.IsSampled() {
+		exemplar = prometheus.Labels{"trace_id": span.TraceID().String(), "span_id": span.SpanID().String()}
 	}
+	snapshot := t.snapshot()
+	t.reviews.count(record, snapshot, exemplar)
+	t.validators.count(record, snapshot, exemplar)
+	if t.decisions != nil {
+		t.decisions.write(record)
+	}
+}
+
+// snapshot is nil before Watch, and until one is loaded.
+func (t *Telemetry) snapshot() *policy.Snapshot {
+	if sources := t.sources.Load(); sources != nil {
+		return sources.Snapshot()
+	}
+	return nil
 }
 
 // Rejected counts a request that the edge refused before it became a review.
 // The reason must come from a fixed set, never from the request.
-func (t *Telemetry) Rejected(reason string) { t.counts.reject(reason) }
+func (t *Telemetry) Rejected(reason string) { t.reviews.rejected.WithLabelValues(reason).Inc() }
 
 // Shutdown flushes every signal for as long as ctx lasts. They flush side by side, so
-// that a blocked sink does not use up the others' time.
+// that a blocked one does not use up the others' time.
 func (t *Telemetry) Shutdown(ctx context.Context) error {
 	var flushes []func(context.Context) error
 	if t.decisions != nil {
-		flushes = append(flushes, t.decisions.sink.close)
+		flushes = append(flushes, t.decisions.queue.close)
 	}
 	if t.tracing != nil {
 		flushes = append(flushes, t.tracing.Shutdown)

@@ -3,7 +3,10 @@
 // client.
 package verdict
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Verdict is what one check concluded. The zero value is an error, so that an
 // empty reply is never a pass.
@@ -85,6 +88,15 @@ const (
 	// NamespaceUnknown means that the gateway could not read the request's namespace.
 	NamespaceUnknown Kind = "namespace_unknown"
 )
+
+// Reason spells the kind like a condition's reason: breaker_open as BreakerOpen.
+func (k Kind) Reason() string {
+	var b strings.Builder
+	for word := range strings.FieldsFuncSeq(string(k), func(r rune) bool { return r == '_' }) {
+		b.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return b.String()
+}
 
 // Failure is why a validator gave no verdict. It is never a denial and never a
 // pass: only a failure policy makes it one or the other.

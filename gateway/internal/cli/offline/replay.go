@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/manifest"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/record"
@@ -168,7 +169,7 @@ func (p *replayer) replay(ctx context.Context, e *record.Entry, at manifest.Posi
 			}
 			return
 		}
-		if e.Answer != record.Denied {
+		if e.Answer != decision.Denied {
 			summary.Ignored++
 			return
 		}
@@ -191,12 +192,12 @@ func (p *replayer) replay(ctx context.Context, e *record.Entry, at manifest.Posi
 		for _, o := range failed {
 			note(couldNotRun, o.ID(), failure(o))
 		}
-	case e.Answer == record.Denied && len(filter(outcomes, (*verdict.Outcome).Denies)) == 0:
+	case e.Answer == decision.Denied && len(filter(outcomes, (*verdict.Outcome).Denies)) == 0:
 		summary.NewlyAllowed++
 		for _, id := range e.DeniedBy {
 			note(newlyAllowed, id, p.whyAllowed(id))
 		}
-	case e.Answer != record.Denied:
+	case e.Answer != decision.Denied:
 		denials := filter(outcomes, (*verdict.Outcome).Denies)
 		warnings := filter(outcomes, func(o *verdict.Outcome) bool {
 			return o.WouldDeny() && !slices.ContainsFunc(e.WarnedBy, func(id string) bool { return p.counterpart(id) == o.ID() })

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/manifest"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
@@ -148,7 +149,7 @@ func (s *simulation) readStatus() error {
 // admission is what both phases made of one request.
 type admission struct {
 	// reports has no validating one if a mutator refused the request.
-	reports []*engine.Report
+	reports []*decision.Report
 	// mutated is the object after a mutator changed it, or nil.
 	mutated []byte
 }
@@ -157,7 +158,7 @@ type admission struct {
 // then the generated name, then validation.
 func (s *simulation) admit(ctx context.Context, r *review.Review) admission {
 	mutation := s.engine.Review(ctx, s.snapshot, policy.Mutating, r)
-	a := admission{reports: []*engine.Report{mutation}}
+	a := admission{reports: []*decision.Report{mutation}}
 	if !mutation.Decision.Allowed {
 		return a
 	}

@@ -35,7 +35,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 	}
 	g := &gateway{opts: opts}
 	g.telemetry, err = telemetry.New(ctx, telemetry.Options{
-		Version: install.Version(), Replica: opts.Replica, Log: opts.Stderr, LogLevel: opts.LogLevel, Sources: g.sources(),
+		Version: install.Version(), Replica: opts.Replica, Log: opts.Stderr, LogLevel: opts.LogLevel,
 		DecisionLog: opts.Stdout, DecisionLogSample: opts.DecisionLogSample, MaxTracesPerSecond: opts.MaxTracesPerSecond,
 	})
 	if err != nil {
@@ -66,7 +66,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 	if err := g.wire(); err != nil {
 		return err
 	}
-	g.wired.Store(true)
+	g.telemetry.Watch(g.sources())
 	g.log.Info("starting", "replica", opts.Replica, "listen", edge.Addr().String(), "opsListen", ops.Addr().String(), "namespace", opts.Namespace)
 	return g.run(ctx, edge, ops)
 }
@@ -84,6 +84,9 @@ func (g *gateway) run(stop context.Context, edgeListener, opsListener net.Listen
 	edge := webhook.NewServer(g.closingWhileDraining(g.edge), g.certificates.GetCertificate, g.opts.ClientCA != "", g.log)
 	parts.Go(func() error { return served(ops.Serve(opsListener)) })
 	parts.Go(func() error { return served(edge.ServeTLS(edgeListener, "", "")) })
+	if g.recorder != nil {
+		parts.Go(func() error { return g.recorder.Start(alive) })
+	}
 	parts.Go(func() error { return g.start(stop, alive, parts) })
 
 	<-stop.Done()
@@ -102,9 +105,6 @@ func (g *gateway) run(stop context.Context, edgeListener, opsListener net.Listen
 	end()
 	err := errors.Join(ops.Close(), parts.Wait())
 	g.pool.Close()
-	if g.recorder != nil {
-		err = errors.Join(err, g.recorder.Close())
-	}
 	if err == nil {
 		g.log.Info("stopped")
 	}

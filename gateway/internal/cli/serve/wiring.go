@@ -15,7 +15,6 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/cluster/status"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/pki"
-	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/record"
 	"github.com/usher-gateway/usher/gateway/internal/relay"
 	"github.com/usher-gateway/usher/gateway/internal/telemetry"
@@ -43,7 +42,7 @@ type gateway struct {
 	engine       *engine.Engine
 	edge         http.Handler
 
-	wired, leading, draining atomic.Bool
+	leading, draining atomic.Bool
 }
 
 // wire makes the parts. It calls no server, so a fault in the flags shows at once.
@@ -139,42 +138,13 @@ func (g *gateway) wireRequests() (err error) {
 	return nil
 }
 
-// sources are read only once there is a scrape or an export, and those of a
-// gateway whose wiring failed must still be safe.
 func (g *gateway) sources() telemetry.Sources {
-	var dropped func() uint64
-	if g.opts.RecordDir != "" {
-		dropped = whenWired(g, func() uint64 { return g.recorder.Dropped() })
+	s := telemetry.Sources{
+		Snapshot: g.source.Snapshot, Synced: g.source.Synced, Certificates: g.certificates.Expiries, Leader: g.leading.Load,
+		Breakers: g.pool.Breakers, Bulkheads: g.bulkheads.Usage, Inflight: g.budget.Usage,
 	}
-	return telemetry.Sources{
-		DroppedRecordings: dropped,
-		Snapshot:          whenWired(g, func() *policy.Snapshot { return g.source.Snapshot() }),
-		Synced:            whenWired(g, func() time.Time { return g.source.Synced() }),
-		Certificates:      whenWired(g, func() map[string]time.Time { return g.certificates.Expiries() }),
-		Leader:            g.leading.Load,
-		Breakers: whenWired(g, func() (all []telemetry.Breaker) {
-			for _, b := range g.pool.Breakers() {
-				all = append(all, telemetry.Breaker{Tenant: b.Tenant, Backend: b.Backend, Open: b.Open})
-			}
-			return all
-		}),
-		Bulkheads: whenWired(g, func() (all []telemetry.Bulkhead) {
-			for _, u := range g.bulkheads.Usage() {
-				all = append(all, telemetry.Bulkhead{Tenant: u.Tenant, Calls: u.Calls, MaxCalls: u.MaxCalls, Bytes: u.Bytes, MaxBytes: u.MaxBytes})
-			}
-			return all
-		}),
-		Inflight: func() (bytes, limit int64) {
-			return whenWired(g, func() int64 { return g.budget.Usage().Bytes })(), g.opts.MaxInflightBytes
-		},
+	if g.recorder != nil {
+		s.DroppedRecordings = g.recorder.Dropped
 	}
-}
-
-func whenWired[T any](g *gateway, read func() T) func() T {
-	return func() (value T) {
-		if g.wired.Load() {
-			value = read()
-		}
-		return value
-	}
+	return s
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/cluster"
-	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -101,14 +101,14 @@ func TestTallyCountsOneVersionAndWithholdsSecrets(t *testing.T) {
 	sync(1)
 	secret := &review.Review{}
 	secret.Resource.Resource, secret.Kind.Kind = "secrets", "Secret"
-	tally.Observe(t.Context(), &engine.Report{Review: secret, Outcomes: []verdict.Outcome{
+	tally.Observe(t.Context(), (&decision.Report{Review: secret, Outcomes: []verdict.Outcome{
 		{Tenant: "t", Name: "v", Result: verdict.Result{Verdict: verdict.Pass}},
 		{Tenant: "t", Name: "v", Result: verdict.Result{Verdict: verdict.Deny}},
 		{Tenant: "t", Name: "v", Result: verdict.Failed(verdict.PluginError, "cannot parse hunter2")},
 		{Tenant: "t", Name: "v", Result: verdict.Failed(verdict.Cancelled, "gone")},
 		{Tenant: "t", Name: "v", Result: verdict.Result{Verdict: verdict.NotApplicable}, Exemption: "e"},
 		{Tenant: "t", Name: "deleted"},
-	}})
+	}}).Redact())
 	if seen := sync(1); seen.step.calls != 3 || seen.step.bad != 2 || seen.window.failed() != 1 || strings.Contains(seen.window.failure.Message, "hunter2") {
 		t.Errorf("counted %+v", seen)
 	}

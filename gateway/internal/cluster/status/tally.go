@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -8,7 +9,7 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/cluster"
-	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
@@ -76,20 +77,20 @@ func (c *counter) enterStep(revision string, status *v1alpha1.RolloutStatus) {
 }
 
 // Observe counts a review's outcomes.
-func (t *Tally) Observe(_ context.Context, report *engine.Report) {
+func (t *Tally) Observe(_ context.Context, record *decision.Record) {
 	counters := t.all()
-	dryRun := report.Review.DryRun != nil && *report.Review.DryRun
-	for i := range report.Outcomes {
-		outcome := &report.Outcomes[i]
-		c, failure := counters[validatorName{outcome.Tenant, outcome.Name}], outcome.Failure
+	for i := range record.Outcomes {
+		outcome := &record.Outcomes[i]
+		var failure *verdict.Failure
+		if e := outcome.Error; e != nil {
+			failure = &verdict.Failure{Kind: e.Kind, Message: cmp.Or(e.Message, "the text is withheld, because the request was for a Secret")}
+		}
+		c := counters[validatorName{outcome.Tenant, outcome.Validator}]
 		// An exemption, or a caller that went away, says nothing about the validator.
 		if c == nil || outcome.Exemption != "" || (failure != nil && failure.Kind == verdict.Cancelled) {
 			continue
 		}
-		if failure != nil && report.Review.IsSecret() {
-			failure = &verdict.Failure{Kind: failure.Kind, Message: "the text is withheld, because the request was for a Secret"}
-		}
-		c.add(failure, outcome.Verdict == verdict.Deny, dryRun, report.Start.Add(report.Duration))
+		c.add(failure, outcome.Result == decision.Deny, record.DryRun, record.End())
 	}
 }
 

@@ -3,7 +3,7 @@ package status
 import (
 	"testing"
 
-	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
@@ -13,11 +13,11 @@ func TestDryRunsCountForDegradedButNotForARollout(t *testing.T) {
 		var tally Tally
 		c := &counter{}
 		tally.counters.Store(&map[validatorName]*counter{{}: c})
-		report := &engine.Report{Review: &review.Review{}}
+		report := &decision.Report{Review: &review.Review{}}
 		report.Review.DryRun = &dryRun
 		report.Outcomes = append(report.Outcomes, verdict.Outcome{})
 		report.Outcomes[0].Verdict = verdict.Deny
-		tally.Observe(t.Context(), report)
+		tally.Observe(t.Context(), report.Redact())
 		if c.step != want || !c.fresh {
 			t.Errorf("with dryRun %t the step is %+v, and fresh is %t", dryRun, c.step, c.fresh)
 		}
