@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	admissionv1 "k8s.io/api/admission/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -38,6 +39,17 @@ func TestDecodeNamesTheFault(t *testing.T) {
 	}
 }
 
+// This is why Decode does not return the fast decoder's error.
+func TestAnErrorDoesNotQuoteTheKeysOfAnObject(t *testing.T) {
+	body := []byte(strings.Replace(valid, `"token":"hunter2"`, `"hunter2":tru`, 1))
+	if err := jsonv2.Unmarshal(body, &admissionv1.AdmissionReview{}); err == nil || !strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("the fast decoder gave %v, so Decode may not need a second one", err)
+	}
+	if _, err := review.Decode(body); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("Decode gave %v", err)
+	}
+}
+
 func TestDecodeKeepsNothingOfItsInput(t *testing.T) {
 	body := []byte(valid)
 	r, err := review.Decode(body)
@@ -63,10 +75,15 @@ func TestDecodeReadsEveryFieldAsKubernetesDoes(t *testing.T) {
 	}
 }
 
+// This is why Decode can read the objects apart from the envelope.
 func TestAnObjectMayNestAsDeeplyAsTheAPIServerPermits(t *testing.T) {
 	for levels, ok := range map[int]bool{10_000: true, 10_001: false} {
 		nested := strings.Repeat("[", levels-2) + strings.Repeat("]", levels-2)
-		r, err := review.Decode([]byte(strings.Replace(valid, `"hunter2"`, nested, 1)))
+		body := []byte(strings.Replace(valid, `"hunter2"`, nested, 1))
+		if jsonv2.Unmarshal(body, &admissionv1.AdmissionReview{}) == nil || kjson.Unmarshal(body, &admissionv1.AdmissionReview{}) == nil {
+			t.Errorf("%d levels: a library reads the whole body, so Decode may not need to read it in parts", levels)
+		}
+		r, err := review.Decode(body)
 		if (err == nil) != ok || ok && (r.DisplayName() != "web-" || r.Namespace != "shop" || r.OldObject.Raw != nil) {
 			t.Errorf("%d levels: %v", levels, err)
 		}
