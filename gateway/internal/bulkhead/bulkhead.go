@@ -1,10 +1,10 @@
 // Package bulkhead bounds the calls and bytes in flight: for each tenant, and
 // for the gateway as a whole.
 //
-// A bulkhead that serves several tenants' requests is shared by a dynamic
-// threshold: an owner may hold no more than what is still free. One flooding
-// owner stops at a half, two at a third each, and the rest is left for whoever
-// comes next. That takes no list of owners and no setting.
+// A request's owner is the team in whose namespace it is. In a bulkhead that
+// several owners share, an owner may hold no more than what is still free. One
+// flooding owner stops at a half, two at a third each, and the rest is left for
+// whoever comes next. That takes no list of owners and no setting.
 //
 // It may import policy and verdict.
 package bulkhead
@@ -36,6 +36,7 @@ func (l load) minus(o load) load { return load{l.calls - o.calls, l.bytes - o.by
 
 type limits struct {
 	load
+	// shared says that several owners use the bulkhead.
 	shared bool
 }
 
@@ -57,8 +58,8 @@ func newBulkhead(l limits) *bulkhead {
 	return &bulkhead{limits: l, held: map[string]load{}, queues: map[string][]*waiter{}}
 }
 
-// acquire takes room for one call, after waiting up to patience for it.
-func (b *bulkhead) acquire(ctx context.Context, owner string, bytes int64, patience time.Duration) (release func(), ok bool) {
+// acquire takes room for one call, after waiting up to maxWait for it.
+func (b *bulkhead) acquire(ctx context.Context, owner string, bytes int64, maxWait time.Duration) (release func(), ok bool) {
 	b.mu.Lock()
 	want := b.charge(bytes)
 	if !b.limits.shared {
@@ -68,7 +69,7 @@ func (b *bulkhead) acquire(ctx context.Context, owner string, bytes int64, patie
 	case len(queue) == 0 && b.fits(owner, want):
 		b.take(owner, want)
 		b.mu.Unlock()
-	case patience <= 0 || int64(len(queue)) >= waitersPerSlot*b.limits.calls:
+	case maxWait <= 0 || int64(len(queue)) >= waitersPerSlot*b.limits.calls:
 		b.refused++
 		b.mu.Unlock()
 		return nil, false
@@ -76,7 +77,7 @@ func (b *bulkhead) acquire(ctx context.Context, owner string, bytes int64, patie
 		w := &waiter{load: want, granted: make(chan struct{})}
 		b.queues[owner] = append(queue, w)
 		b.mu.Unlock()
-		if !b.wait(ctx, owner, w, patience) {
+		if !b.wait(ctx, owner, w, maxWait) {
 			return nil, false
 		}
 	}
@@ -133,8 +134,8 @@ func (b *bulkhead) grant() {
 	}
 }
 
-func (b *bulkhead) wait(ctx context.Context, owner string, w *waiter, patience time.Duration) bool {
-	timer := time.NewTimer(patience)
+func (b *bulkhead) wait(ctx context.Context, owner string, w *waiter, maxWait time.Duration) bool {
+	timer := time.NewTimer(maxWait)
 	defer timer.Stop()
 	select {
 	case <-w.granted:

@@ -141,7 +141,7 @@ func TestTheWaitIsBrief(t *testing.T) {
 		var queue sync.WaitGroup
 		for range waitersPerSlot * 64 {
 			queue.Go(func() {
-				if got := waited(t.Context()); got != patience {
+				if got := waited(t.Context()); got != slotWait {
 					t.Errorf("waited %s", got)
 				}
 			})

@@ -16,33 +16,35 @@ import (
 )
 
 const (
-	// patience is the wait for a slot. It absorbs a burst on a healthy backend,
-	// whose slots come free within milliseconds.
-	patience = 100 * time.Millisecond
-	// patiencePerMiB adds to it. The calls of one huge review can fill a bulkhead
+	// slotWait is how long a call waits for room. It absorbs a burst on a
+	// healthy backend, whose calls end within milliseconds.
+	slotWait = 100 * time.Millisecond
+	// slotWaitPerMiB adds to it. The calls of one huge review can fill a bulkhead
 	// by themselves, and padding an object must not get it past a validator.
-	patiencePerMiB = 50 * time.Millisecond
+	slotWaitPerMiB = 50 * time.Millisecond
 
-	// These bound all tenants' calls that cannot block a request.
-	maxAdviceCalls = 4096
-	maxAdviceBytes = 128 << 20
+	// These bound all tenants' unenforced calls together.
+	maxUnenforcedCalls = 4096
+	maxUnenforcedBytes = 128 << 20
 )
 
 // Tenants holds the bulkheads of each tenant.
 type Tenants struct {
-	advice *bulkhead
+	// allUnenforced bounds the unenforced calls of all tenants together.
+	allUnenforced *bulkhead
 
 	mu        sync.RWMutex
-	bulkheads map[string]*pair
+	bulkheads map[string]*tenantBulkheads
 }
 
-// pair keeps apart the calls in mode Warn or Audit, or under break-glass. A hung
-// one would crowd out the enforcing validators, and so block requests after all.
-type pair struct{ enforcing, advice *bulkhead }
+// tenantBulkheads has a second bulkhead for unenforced calls: those in mode Warn or
+// Audit, or under break-glass. If hung ones could take the room of the enforcing
+// validators, they would get requests refused after all.
+type tenantBulkheads struct{ enforcing, unenforced *bulkhead }
 
 // NewTenants returns Tenants with no bulkheads yet.
 func NewTenants() *Tenants {
-	return &Tenants{advice: newBulkhead(limits{load: load{maxAdviceCalls, maxAdviceBytes}, shared: true}), bulkheads: map[string]*pair{}}
+	return &Tenants{allUnenforced: newBulkhead(limits{load: load{maxUnenforcedCalls, maxUnenforcedBytes}, shared: true}), bulkheads: map[string]*tenantBulkheads{}}
 }
 
 // Sync applies a Snapshot's limits, and forgets the tenants that are gone.
@@ -50,11 +52,11 @@ func NewTenants() *Tenants {
 func (ts *Tenants) Sync(tenants []*policy.Tenant) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	kept := make(map[string]*pair, len(tenants))
+	kept := make(map[string]*tenantBulkheads, len(tenants))
 	for _, t := range tenants {
 		kept[t.Name] = ts.ensure(t)
 		kept[t.Name].enforcing.resize(limitsOf(t))
-		kept[t.Name].advice.resize(limitsOf(t))
+		kept[t.Name].unenforced.resize(limitsOf(t))
 	}
 	ts.bulkheads = kept
 }
@@ -62,9 +64,9 @@ func (ts *Tenants) Sync(tenants []*policy.Tenant) {
 // Acquire takes room for one call of t's, on behalf of a request in owner's
 // namespaces. Call release once. An error is a *verdict.Failure.
 func (ts *Tenants) Acquire(ctx context.Context, t *policy.Tenant, owner string, bytes int64) (release func(), err error) {
-	wait := patience + time.Duration(bytes>>20)*patiencePerMiB
+	wait := slotWait + time.Duration(bytes>>20)*slotWaitPerMiB
 	if deadline, ok := ctx.Deadline(); ok {
-		// The backend needs time too.
+		// Leave half of the time for the call itself.
 		wait = min(wait, time.Until(deadline)/2)
 	}
 	if release, ok := ts.of(t).enforcing.acquire(ctx, owner, bytes, wait); ok {
@@ -76,10 +78,10 @@ func (ts *Tenants) Acquire(ctx context.Context, t *policy.Tenant, owner string, 
 	return nil, overloaded(t)
 }
 
-// AcquireAdvice is Acquire for a call that cannot block a request. It does not wait.
-func (ts *Tenants) AcquireAdvice(t *policy.Tenant, owner string, bytes int64) (release func(), err error) {
-	if own, ok := ts.of(t).advice.acquire(context.Background(), owner, bytes, 0); ok {
-		if total, ok := ts.advice.acquire(context.Background(), owner, bytes, 0); ok {
+// AcquireUnenforced is Acquire for a call that cannot refuse a request. It does not wait.
+func (ts *Tenants) AcquireUnenforced(t *policy.Tenant, owner string, bytes int64) (release func(), err error) {
+	if own, ok := ts.of(t).unenforced.acquire(context.Background(), owner, bytes, 0); ok {
+		if total, ok := ts.allUnenforced.acquire(context.Background(), owner, bytes, 0); ok {
 			return func() { total(); own() }, nil
 		}
 		own()
@@ -87,7 +89,7 @@ func (ts *Tenants) AcquireAdvice(t *policy.Tenant, owner string, bytes int64) (r
 	return nil, verdict.Failuref(verdict.Overloaded, "overloaded: tenant %s has too many calls in flight that only warn or audit", t.Name)
 }
 
-func (ts *Tenants) of(t *policy.Tenant) *pair {
+func (ts *Tenants) of(t *policy.Tenant) *tenantBulkheads {
 	ts.mu.RLock()
 	p := ts.bulkheads[t.Name]
 	ts.mu.RUnlock()
@@ -99,9 +101,9 @@ func (ts *Tenants) of(t *policy.Tenant) *pair {
 	return ts.ensure(t)
 }
 
-func (ts *Tenants) ensure(t *policy.Tenant) *pair {
+func (ts *Tenants) ensure(t *policy.Tenant) *tenantBulkheads {
 	if ts.bulkheads[t.Name] == nil {
-		ts.bulkheads[t.Name] = &pair{newBulkhead(limitsOf(t)), newBulkhead(limitsOf(t))}
+		ts.bulkheads[t.Name] = &tenantBulkheads{newBulkhead(limitsOf(t)), newBulkhead(limitsOf(t))}
 	}
 	return ts.bulkheads[t.Name]
 }

@@ -21,18 +21,18 @@ type call struct {
 	outcomes []verdict.Outcome
 	// patched is the object as a mutator left it, if it changed.
 	patched []byte
-	// release gives back the call's room, once it has some.
+	// release is set once the Limiter has admitted the call, and gives its room back.
 	release func()
 }
 
-// reserve finds room for the call, unless it already has some.
+// reserve has the Limiter admit the call, unless it already has.
 func (run *run) reserve(ctx context.Context, c *call) (err error) {
 	switch o, limiter := &c.outcomes[0], run.engine.options.Limiter; {
 	case c.release != nil || limiter == nil:
 	case o.Mode == v1alpha1.ModeEnforce && o.BreakGlass == "":
 		c.release, err = limiter.Acquire(ctx, c.validators[0].Tenant, run.Owner, c.review.Size())
 	default:
-		c.release, err = limiter.AcquireAdvice(c.validators[0].Tenant, run.Owner, c.review.Size())
+		c.release, err = limiter.AcquireUnenforced(c.validators[0].Tenant, run.Owner, c.review.Size())
 	}
 	return err
 }
@@ -52,8 +52,8 @@ func (run *run) perform(ctx context.Context, c *call) {
 	ctx, span := options.Tracer.Start(ctx, SpanCall, trace.WithSpanKind(trace.SpanKindClient))
 	ctx, cancel := context.WithDeadline(ctx, start.Add(first.Timeout))
 	defer func() {
-		// A panic on a goroutine of ours would end the process, and with it
-		// every tenant's admission. Its value may quote the object.
+		// A panic here would end the process, and with it every tenant's
+		// admission. Its value is dropped, since it may quote the object.
 		if recover() != nil {
 			c.fail(verdict.Failuref(verdict.BadReply, "the gateway failed while it handled this call; please report it"))
 		}
@@ -87,8 +87,8 @@ func (run *run) perform(ctx context.Context, c *call) {
 	}
 }
 
-// failureOf names the cause of a call's error. The context knows best whether
-// the caller left or the time ran out.
+// failureOf names the cause of a call's error. It asks the context first, since a
+// backend's error may not say whether the caller left or the time ran out.
 func failureOf(ctx context.Context, err error, otherwise verdict.Kind, start time.Time) *verdict.Failure {
 	failure, known := errors.AsType[*verdict.Failure](err)
 	switch {

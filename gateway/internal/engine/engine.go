@@ -1,6 +1,7 @@
 // Package engine takes a review through match, dispatch and merge. Serving,
 // testing, explaining, replaying and auditing all run it, so they cannot
-// disagree. It reaches backends only through a Caller, and imports no edge.
+// disagree. It reaches backends only through a Caller. It may import the pure
+// packages, and no server, client or source of configuration.
 package engine
 
 import (
@@ -35,8 +36,8 @@ type Limiter interface {
 	// Acquire admits one enforcing call that holds so many bytes. Owner is the team in
 	// whose namespace the request is, or empty.
 	Acquire(ctx context.Context, t *policy.Tenant, owner string, bytes int64) (release func(), err error)
-	// AcquireAdvice is the same for a call that cannot block a request, and does not wait.
-	AcquireAdvice(t *policy.Tenant, owner string, bytes int64) (release func(), err error)
+	// AcquireUnenforced is the same for a call that cannot refuse a request. It does not wait.
+	AcquireUnenforced(t *policy.Tenant, owner string, bytes int64) (release func(), err error)
 }
 
 // Options configure an Engine. Only Caller is required.
@@ -55,7 +56,7 @@ type Options struct {
 // Engine runs reviews. It is safe for concurrent use.
 type Engine struct {
 	options Options
-	turns   turns
+	slots   matchSlots
 	// audits counts the reviews whose calls in mode Audit still run.
 	audits sync.WaitGroup
 }
@@ -109,7 +110,7 @@ type run struct {
 	span   trace.Span
 	// waited is the time spent waiting for backends.
 	waited time.Duration
-	// deferred holds the calls in mode Audit.
+	// deferred holds the calls in mode Audit, which are made after the answer.
 	deferred []*call
 }
 

@@ -51,7 +51,7 @@ func contextOf(platform, team context.Context, v *policy.Validator) context.Cont
 // exempt one has an outcome too, since the audit log must show it.
 func (run *run) consider(ctx context.Context, m *policy.Matcher, v *policy.Validator, r *review.Review) (policy.Step, bool) {
 	if v.Inspects() && !v.Tenant.Cluster {
-		defer run.engine.turns.take(ctx, v.Tenant.Name)()
+		defer run.engine.slots.take(ctx, v.Tenant.Name)()
 	}
 	step, skip := m.Consider(ctx, v, r)
 	switch {

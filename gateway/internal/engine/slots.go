@@ -6,17 +6,17 @@ import (
 	"sync"
 )
 
-// turns bounds how many of a team's conditions are evaluated at once. Each may
-// take a second or two and 64 MiB, so without this a team's requests together could take
-// every core and all memory.
-type turns struct{ byTenant sync.Map }
+// matchSlots bounds how many of a team's conditions are evaluated at once. Each may
+// take a second or two and 64 MiB, so one team's requests could otherwise take every
+// core and all memory.
+type matchSlots struct{ byTenant sync.Map }
 
-// take waits for a turn. If ctx ends first it returns without one, and matching
-// then fails at once on that context.
-func (t *turns) take(ctx context.Context, tenant string) (done func()) {
-	stored, ok := t.byTenant.Load(tenant)
+// take waits for one of the tenant's slots. If ctx ends first it returns without
+// one, which is safe because matching under that context fails at once.
+func (s *matchSlots) take(ctx context.Context, tenant string) (release func()) {
+	stored, ok := s.byTenant.Load(tenant)
 	if !ok {
-		stored, _ = t.byTenant.LoadOrStore(tenant, make(chan struct{}, turnsPerTenant()))
+		stored, _ = s.byTenant.LoadOrStore(tenant, make(chan struct{}, slotsPerTenant()))
 	}
 	slots, _ := stored.(chan struct{})
 	select {
@@ -27,4 +27,4 @@ func (t *turns) take(ctx context.Context, tenant string) (done func()) {
 	}
 }
 
-func turnsPerTenant() int { return max(2, runtime.GOMAXPROCS(0)/2) }
+func slotsPerTenant() int { return max(2, runtime.GOMAXPROCS(0)/2) }

@@ -11,11 +11,11 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
 )
 
-func TestOnlyTheTeamThatHoldsAllItsTurnsWaits(t *testing.T) {
+func TestOnlyTheTeamThatHoldsAllItsSlotsWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var all turns
+		var all matchSlots
 		var done func()
-		for range turnsPerTenant() {
+		for range slotsPerTenant() {
 			done = all.take(t.Context(), "a")
 		}
 		waited := func(tenant string) time.Duration {
@@ -28,7 +28,7 @@ func TestOnlyTheTeamThatHoldsAllItsTurnsWaits(t *testing.T) {
 		full, other := waited("a"), waited("b")
 		done()
 		if freed := waited("a"); full != time.Second || other != 0 || freed != 0 {
-			t.Errorf("waited %s when full, %s as another team, and %s after a turn ended", full, other, freed)
+			t.Errorf("waited %s when full, %s as another team, and %s after one was freed", full, other, freed)
 		}
 	})
 }
@@ -39,8 +39,8 @@ func TestATeamsConditionsEndWithTheirTime(t *testing.T) {
 		b.Tenant("a", "")
 		b.Validator("a/waiting", "match: {conditions: [{name: c, expression: 'true'}], rules: ["+policytest.PodRule+"]}")
 		e := New(Options{})
-		for range turnsPerTenant() {
-			e.turns.take(t.Context(), "a")
+		for range slotsPerTenant() {
+			e.slots.take(t.Context(), "a")
 		}
 		report := e.Review(t.Context(), b.Compile(), policy.Validating, policytest.Request{Tenant: "a"}.Review())
 		if f := report.Outcomes[0].Failure; report.Duration != MaxMatchTime || f == nil || !strings.Contains(f.Message, "took more than 1s") {

@@ -13,14 +13,14 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-// maxBatch keeps a batch's parameters, at their largest, inside one message
-// beside the largest objects.
+// maxBatch is the most validators in one call. That many of the largest parameters
+// still fit in one message with the largest objects.
 const maxBatch = 64
 
 // validate calls every validator that wants the review, all at once.
 func (run *run) validate(ctx context.Context, s *policy.Snapshot) {
 	m := s.Matcher(policy.Validating, run.Review, run.engine.options.Now())
-	// The calls write straight into Outcomes, so it must never move.
+	// Each call writes into its own part of Outcomes, so appends must not reallocate it.
 	run.Outcomes = make([]verdict.Outcome, 0, len(m.Candidates))
 	steps := run.match(ctx, m)
 
@@ -51,7 +51,7 @@ func (run *run) validate(ctx context.Context, s *policy.Snapshot) {
 
 func last[T any](list []T, n int) []T { return slices.Clip(list[len(list)-n:]) }
 
-// gather moves the steps that can travel with the first one to the front, and
+// gather moves the steps that can share a call with the first one to the front, and
 // returns how many they are in all.
 func gather(steps []policy.Step) int {
 	first, n := &steps[0], 1

@@ -15,7 +15,8 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/decision"
 )
 
-// maxRememberedBytes bounds each of the two generations of remembered objects.
+// maxRememberedBytes bounds the recent objects. Past it they become the older
+// ones, and the older ones are forgotten.
 const maxRememberedBytes = 32 << 20
 
 var (
@@ -65,7 +66,8 @@ func (l *auditLog) entry(data []byte) (*Entry, error) {
 		return e, nil
 	}
 
-	// A Scale is no earlier version of its Deployment, but a status is.
+	// These subresources carry the whole object, so they share its history. Others,
+	// such as scale, carry an object of another kind.
 	part := r.SubResource
 	if part == "status" || part == "ephemeralcontainers" || part == "resize" || part == "finalize" {
 		part = ""
@@ -106,8 +108,8 @@ func operationOf(event *auditv1.Event) admissionv1.Operation {
 	return ""
 }
 
-// readAnswer is false for a request that something other than a webhook
-// refused, such as RBAC or a conflict.
+// readAnswer sets Answer and DeniedBy. It returns false for a request that something
+// other than a webhook refused, such as RBAC or a conflict.
 func (e *Entry) readAnswer(status *metav1.Status) bool {
 	if status == nil || status.Code < 300 {
 		e.Answer = decision.Allowed

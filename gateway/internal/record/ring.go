@@ -12,7 +12,7 @@ import (
 
 const (
 	segmentFormat = "reviews-%010d.jsonl"
-	// segmentsPerRing sets how much history goes at a time.
+	// segmentsPerRing is how many files share the bound. The oldest is deleted whole.
 	segmentsPerRing = 8
 )
 

@@ -51,8 +51,8 @@ func unmarshal(body []byte, envelope *admissionv1.AdmissionReview) error {
 }
 
 // decodeInParts reads the objects apart from the envelope. The API server takes
-// an object at JSON's limit of 10,000 levels, and the envelope adds two, so
-// such an object would otherwise get past every fail-open validator.
+// an object at the decoders' limit of 10,000 levels, and the envelope adds two. If
+// its review were refused as malformed, it would get past every fail-open validator.
 func decodeInParts(body []byte, envelope *admissionv1.AdmissionReview) bool {
 	decoder := stdjson.NewDecoder(bytes.NewReader(body))
 	request := map[string]stdjson.RawMessage{}

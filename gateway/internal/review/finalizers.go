@@ -12,7 +12,7 @@ import (
 // OnlyRemovesFinalizers says whether the review is an update of an object that
 // is being deleted, takes at least one finalizer away, and changes nothing else.
 func (r *Review) OnlyRemovesFinalizers() bool {
-	// The search spares nearly every update a decode.
+	// Searching the bytes first avoids decoding nearly every update.
 	if r.Operation != admissionv1.Update || !bytes.Contains(r.OldObject.Raw, []byte(`"deletionTimestamp"`)) {
 		return false
 	}

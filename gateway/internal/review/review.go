@@ -72,8 +72,8 @@ func (r *Review) IsNamespace() bool {
 // Namespaced says whether the object lives in a namespace.
 func (r *Review) Namespaced() bool { return r.Namespace != "" && !r.IsNamespace() }
 
-// IsSecret says whether the objects are Secrets. Nothing that was derived from
-// them, a plugin's words included, may go into a log, span or recording.
+// IsSecret says whether the objects are Secrets. Code that logs, stores or exports
+// a review need not ask: it takes a decision.Record, which is already redacted.
 func (r *Review) IsSecret() bool {
 	return r.Resource.Group == "" && r.Resource.Resource == "secrets"
 }

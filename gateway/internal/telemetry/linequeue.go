@@ -84,7 +84,7 @@ func (q *lineQueue) run() {
 			return
 		}
 		if cap(batch) > q.limit/4 && len(batch) < q.limit/64 {
-			batch = nil // A stall is over: give back what it took.
+			batch = nil // The writer has caught up, so free the memory that the backlog took.
 		}
 		time.Sleep(writePause)
 	}

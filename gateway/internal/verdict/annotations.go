@@ -46,7 +46,8 @@ func annotations(id string, notable []*Outcome) map[string]string {
 	return all
 }
 
-// facts yields each annotation that lists the validator, and what follows its name there.
+// facts yields the key of each annotation that must list the validator, such as
+// "denied", with the detail that follows the validator's name in that list.
 func (o *Outcome) facts(yield func(key, detail string) bool) {
 	var kind string
 	if o.Failure != nil {
@@ -74,7 +75,8 @@ func (o *Outcome) facts(yield func(key, detail string) bool) {
 
 // annotationKey is tenant_validator_key; neither name can hold an underscore,
 // so no plugin can write another's key. The API server drops a key that is not
-// a plain name of at most 63 characters, so such a one is mended and gets a digest.
+// a plain name of at most 63 characters. Such a key has its other characters
+// replaced and is cut short, and a digest at its end keeps it unique.
 func annotationKey(o *Outcome, key string) string {
 	full := o.Tenant + "_" + o.Name + "_" + key
 	if !strings.Contains(full, "/") && len(validation.IsQualifiedName(full)) == 0 {

@@ -112,7 +112,7 @@ func boundWarnings(warnings []string) []string {
 	var kept []string
 	for i, w := range warnings {
 		if len(kept) == MaxWarnings {
-			return append(kept, "and "+count(len(warnings)-i, "more warning"))
+			return append(kept, "and "+Count(len(warnings)-i, "more warning"))
 		}
 		if w = Clean(w, MaxTextLength); w != "" {
 			kept = append(kept, w)

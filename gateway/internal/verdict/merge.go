@@ -70,17 +70,18 @@ func Merge(id string, operation admissionv1.Operation, outcomes []Outcome) Decis
 		}
 	}
 	d := Decision{Allowed: len(blocking) == 0, AuditAnnotations: annotations(id, notable)}
-	var lead string
+	// first is the warning that comes before all others.
+	var first string
 	if !d.Allowed {
 		d.Code, d.Causes = code(operation, blocking), causes(blocking)
 		contacts := contacts(blocking)
 		d.Message = message(blocking, d.Causes, contacts)
-		lead = "usher: decision id " + id
+		first = "usher: decision id " + id
 		if contacts != "" {
-			lead += "; " + contacts
+			first += "; " + contacts
 		}
 	}
-	d.Warnings = warnings(lead, notable)
+	d.Warnings = warnings(first, notable)
 	return d
 }
 
@@ -131,7 +132,7 @@ func causes(blocking []*Outcome) []metav1.StatusCause {
 				add(metav1.CauseTypeFieldValueInvalid, v.Field, v.Text())
 			}
 			if left := len(o.Violations) - len(shown) + o.Omitted; left > 0 {
-				add(metav1.CauseTypeTooMany, "", "and "+count(left, "more violation"))
+				add(metav1.CauseTypeTooMany, "", "and "+Count(left, "more violation"))
 			} else if o.Truncated {
 				add(metav1.CauseTypeTooMany, "", "and more violations")
 			}
@@ -157,7 +158,7 @@ func violationShare(tenant []*Outcome) int {
 
 func message(blocking []*Outcome, causes []metav1.StatusCause, contacts string) string {
 	var b strings.Builder
-	b.WriteString("refused by " + count(len(blocking), "validator"))
+	b.WriteString("refused by " + Count(len(blocking), "validator"))
 	if contacts != "" {
 		b.WriteString(" (" + contacts + ")")
 	}
@@ -209,7 +210,8 @@ func byTenant(sorted []*Outcome) func(yield func([]*Outcome) bool) {
 
 func tag(o *Outcome) string { return " [" + o.ID() + "]" }
 
-func count(n int, noun string) string {
+// Count puts a number before a noun: "1 item", "2 items".
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

@@ -119,7 +119,8 @@ func Failed(kind Kind, format string, args ...any) Result {
 
 // Excuse drops the violations that old, the same check's result for the stored
 // object, has too, and returns how many it dropped. An error or a cut list
-// excuses nothing. Call it before Bound, which may make unequal text equal.
+// excuses nothing. Call it before Bound, which cuts long text and so may make two
+// different violations look the same.
 func (r Result) Excuse(old Result) (Result, int) {
 	if r.Verdict != Deny || old.Verdict != Deny || r.Truncated || old.Truncated || len(r.Violations) == 0 {
 		return r, 0

@@ -28,9 +28,10 @@ const (
 	rankPlugin
 )
 
-// warnings fits the outcomes' warnings into the budget. The tenant that has
-// used the least of it picks next, so none can crowd out another.
-func warnings(lead string, notable []*Outcome) []string {
+// warnings returns first, if it is set, and as many of the outcomes' warnings as fit
+// the budget. The tenant that has used the least of it adds the next one, so none
+// can crowd out another.
+func warnings(first string, notable []*Outcome) []string {
 	type queue struct {
 		items       []warning
 		taken, used int
@@ -45,8 +46,8 @@ func warnings(lead string, notable []*Outcome) []string {
 		queues = append(queues, q)
 	}
 
-	lead = Clean(lead, maxWarningLength)
-	room := warningBudget - utf8.RuneCountInString(lead)
+	first = Clean(first, maxWarningLength)
+	room := warningBudget - utf8.RuneCountInString(first)
 	for open := slices.Clone(queues); len(open) > 0; {
 		q := slices.MinFunc(open, func(a, b *queue) int { return cmp.Compare(a.used, b.used) })
 		if q.taken < len(q.items) {
@@ -66,14 +67,14 @@ func warnings(lead string, notable []*Outcome) []string {
 	}
 	slices.SortStableFunc(kept, byRank)
 	var texts []string
-	if lead != "" {
-		texts = append(texts, lead)
+	if first != "" {
+		texts = append(texts, first)
 	}
 	for _, w := range kept {
 		texts = append(texts, w.text)
 	}
 	if left > 0 {
-		texts = append(texts, "usher: "+count(left, "more warning")+" left out")
+		texts = append(texts, "usher: "+Count(left, "more warning")+" left out")
 	}
 	return texts
 }
@@ -108,7 +109,7 @@ func appendWarnings(list []warning, o *Outcome) []warning {
 		add(rankWouldBe, "would be changed ("+why+"): "+strings.Join(o.PatchedPaths, ", "))
 	}
 	if o.Excused > 0 {
-		add(rankWouldBe, "keeps "+count(o.Excused, "violation")+" that the stored object already had")
+		add(rankWouldBe, "keeps "+Count(o.Excused, "violation")+" that the stored object already had")
 	}
 	for _, text := range o.Warnings {
 		add(rankPlugin, text)

@@ -25,8 +25,9 @@ const ProbeAnnotation = "usher.dev/probe"
 const (
 	// maxTimeout is the longest that the API server waits for any webhook.
 	maxTimeout = 30 * time.Second
-	// maxMargin is kept back from the API server's timeout, which it rounds up
-	// and has partly spent, so that the answer is ours and names the validator.
+	// maxMargin is how much sooner than the API server the gateway gives up, so
+	// that its answer, which names the slow validator, still arrives. The timeout
+	// that the API server states is rounded up, and partly spent already.
 	maxMargin = 500 * time.Millisecond
 	// lookupTimeout bounds a live read of a namespace.
 	lookupTimeout = time.Second
@@ -84,7 +85,8 @@ func (e *edge) admit(c *gin.Context, route route) *rejection {
 		}
 		release, ok := e.Budget.Acquire(owner, body.size)
 		if !ok {
-			// With its operation the head tells exactly who wants the request.
+			// If the body's first bytes held the operation, refuse can tell which
+			// validators want the request. Otherwise the entry's failure policy decides.
 			return refuse(verdict.Failuref(verdict.Overloaded, "the gateway has too many bytes in flight"), route.failClosed && r.Operation == "")
 		}
 		defer release()

@@ -17,8 +17,8 @@ const (
 	// 3 MiB, and the API server writes a character such as < as six bytes. A
 	// lower limit would let a padded object past every fail-open validator.
 	MaxBodyBytes = 40 << 20
-	// headBytes is what is read before the budget is asked. It holds the whole
-	// of nearly every review, and of the others enough to tell whose they are.
+	// headBytes is how much of a body is read before the Budget is asked for room.
+	// Nearly every review fits. Of a larger one, it is enough to learn the namespace.
 	headBytes = 32 << 10
 
 	jsonType = "application/json"

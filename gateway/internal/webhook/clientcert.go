@@ -8,11 +8,11 @@ import (
 	"sync/atomic"
 )
 
-type peerKey struct{}
+type connectionKey struct{}
 
-// peer remembers the roots against which a connection's certificate was
+// connection remembers the roots against which a connection's certificate was
 // verified, so that it is verified again only when they change.
-type peer struct{ verified atomic.Pointer[x509.CertPool] }
+type connection struct{ verified atomic.Pointer[x509.CertPool] }
 
 // authenticate checks that the caller is the API server, if the operator said how to tell.
 func (e *edge) authenticate(request *http.Request) *rejection {
@@ -20,7 +20,7 @@ func (e *edge) authenticate(request *http.Request) *rejection {
 		return nil
 	}
 	roots := e.ClientCAs()
-	known, _ := request.Context().Value(peerKey{}).(*peer)
+	known, _ := request.Context().Value(connectionKey{}).(*connection)
 	if roots != nil && known != nil && known.verified.Load() == roots {
 		return nil
 	}

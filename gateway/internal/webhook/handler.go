@@ -133,7 +133,7 @@ func (e *edge) reject(c *gin.Context, r *rejection) {
 	c.Abort()
 }
 
-// recoverPanic is not gin's own, which would log the request.
+// recoverPanic replaces gin's own recovery, which would log the request.
 func (e *edge) recoverPanic(c *gin.Context) {
 	defer func() {
 		if value := recover(); value != nil {

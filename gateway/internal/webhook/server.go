@@ -28,8 +28,8 @@ const (
 func NewServer(handler http.Handler, getCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error), clientCerts bool, logger *slog.Logger) *http.Server {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: getCertificate}
 	if clientCerts {
-		// The routes verify it, since the relay's callers have none, or the one
-		// that the API server's proxy shows.
+		// The admission routes verify it, and not the handshake, since callers of
+		// /relay/ show no certificate, or that of the API server's proxy.
 		config.ClientAuth = tls.RequestClientCert
 	}
 	return &http.Server{
@@ -41,11 +41,11 @@ func NewServer(handler http.Handler, getCertificate func(*tls.ClientHelloInfo) (
 		WriteTimeout:      RequestTimeout,
 		IdleTimeout:       IdleTimeout,
 		HTTP2:             &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerConnection: 4<<20 - 1, MaxReceiveBufferPerStream: 512 << 10},
-		// A failed handshake is how a wrong CA bundle shows, but also how every
-		// TCP health check does.
+		// Failed handshakes are logged only at level debug: a wrong CA bundle
+		// causes them, but so does every TCP health check.
 		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
 		ConnContext: func(ctx context.Context, _ net.Conn) context.Context {
-			return context.WithValue(ctx, peerKey{}, &peer{})
+			return context.WithValue(ctx, connectionKey{}, &connection{})
 		},
 	}
 }
