@@ -37,15 +37,15 @@ func admissionRequest(r *review.Review) ([]byte, error) {
 // padded object would turn their denial into an error.
 func replyLimit(request []byte) int { return MaxReplyBytes + len(request) }
 
-// oversized holds a reply to the bounds, or returns nil.
-func oversized(reply, request []byte) *fault {
+// checkReplySize fails for a reply with too many bytes or items.
+func checkReplySize(reply, request []byte) *callFailure {
 	if len(reply) > replyLimit(request) {
-		return newFault(answered, verdict.BadReply, "the reply is above %d MiB", MaxReplyBytes>>20)
+		return newCallFailure(answered, verdict.BadReply, "the reply is above %d MiB", MaxReplyBytes>>20)
 	}
 	// JSON spends up to four commas on an item: a cause has three fields.
 	comma := []byte(",")
 	if extra := bytes.Count(reply, comma) - 4*MaxReplyItems; extra > 0 && extra > bytes.Count(request, comma) {
-		return newFault(answered, verdict.BadReply, "the reply holds more than %d items", MaxReplyItems)
+		return newCallFailure(answered, verdict.BadReply, "the reply holds more than %d items", MaxReplyItems)
 	}
 	return nil
 }
@@ -87,7 +87,8 @@ func admissionResult(body []byte, uid types.UID, mutating bool) verdict.Result {
 	return result
 }
 
-// denial keeps each cause, and the message unless it only sums them up.
+// denial makes a violation of each cause in a webhook's status, and one of its
+// message unless that only repeats the causes.
 func denial(status *metav1.Status) verdict.Result {
 	if status == nil {
 		status = &metav1.Status{}
@@ -99,7 +100,7 @@ func denial(status *metav1.Status) verdict.Result {
 	}
 	// Older webhooks put their text in the reason, which the API server shows too.
 	message := cmp.Or(status.Message, string(status.Reason))
-	if len(causes) == 0 || status.Message != "" && !sumsUp(message, causes) {
+	if len(causes) == 0 || status.Message != "" && !repeatsCauses(message, causes) {
 		result.Violations = append(result.Violations, verdict.Violation{Message: cmp.Or(message, verdict.NoReason)})
 	}
 	for _, c := range causes {
@@ -110,8 +111,8 @@ func denial(status *metav1.Status) verdict.Result {
 	return result
 }
 
-// sumsUp recognises the message that apimachinery's NewInvalid makes of causes.
-func sumsUp(message string, causes []metav1.StatusCause) bool {
+// repeatsCauses recognises the message that apimachinery's NewInvalid makes of causes.
+func repeatsCauses(message string, causes []metav1.StatusCause) bool {
 	_, list, _ := strings.Cut(message, " is invalid: ")
 	return message == causes[0].Message ||
 		strings.HasPrefix(strings.TrimPrefix(list, "["), causes[0].Field+": "+causes[0].Message)

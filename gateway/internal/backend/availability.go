@@ -28,8 +28,8 @@ const (
 	ReasonBreakerOpen = "BreakerOpen"
 )
 
-// Availability is the matter of a validator's Available condition. The same
-// fault gives the same message.
+// Availability is what a validator's Available condition says. The same fault
+// always gives the same message, so that the status is not rewritten.
 type Availability struct {
 	State           State
 	Reason, Message string
@@ -40,16 +40,16 @@ type Availability struct {
 func (p *Pool) Availability(v *policy.Validator) Availability {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l := p.links[p.options.targetOf(v)]
-	if l == nil {
+	c := p.connections[p.options.targetOf(v)]
+	if c == nil {
 		return unprobed()
 	}
-	if b := l.breakers[v.Tenant.Name]; b != nil {
+	if b := c.breakers[v.Tenant.Name]; b != nil {
 		if refusal := b.refusal.Load(); refusal != nil {
 			return Availability{State: Unavailable, Reason: ReasonBreakerOpen, Message: refusal.Message}
 		}
 	}
-	return *l.health.Load()
+	return *c.health.Load()
 }
 
 func unprobed() Availability {
@@ -72,16 +72,16 @@ type BreakerState struct {
 func (p *Pool) Breakers() []BreakerState {
 	merged := map[[2]string]BreakerState{}
 	p.mu.Lock()
-	for _, l := range p.links {
-		if !l.wanted {
+	for _, c := range p.connections {
+		if !c.inForce {
 			continue
 		}
-		name, up := l.target.String(), l.health.Load().State != Unavailable
-		for tenant, b := range l.breakers {
-			twin, found := merged[[2]string{tenant, name}]
+		name, up := c.target.String(), c.health.Load().State != Unavailable
+		for tenant, b := range c.breakers {
+			other, found := merged[[2]string{tenant, name}]
 			merged[[2]string{tenant, name}] = BreakerState{
 				Tenant: tenant, Backend: name,
-				Open: twin.Open || b.refusal.Load() != nil, Opened: twin.Opened + b.opened.Load(), Up: up && (twin.Up || !found),
+				Open: other.Open || b.refusal.Load() != nil, Opened: other.Opened + b.opened.Load(), Up: up && (other.Up || !found),
 			}
 		}
 	}

@@ -12,61 +12,62 @@ const breakerThreshold = 5
 
 // breaker stops one tenant's calls to a backend that is down.
 //
-// It has no half-open state and no clock: a probe is the trial, so that no
-// request has to be. That, and counting a timeout only once a later probe has
-// failed, is what the breaker libraries cannot do.
+// It differs from the breaker libraries in two ways. It has no half-open state:
+// a good probe closes it, so no user's request is spent on trying the backend.
+// And a timeout counts only once a later probe has failed too, so slow objects
+// cannot open it while the backend is healthy.
 type breaker struct {
 	// refusal is what calls get while the breaker is open, and otherwise nil.
 	refusal atomic.Pointer[verdict.Failure]
-	// troubled keeps the calls to a healthy backend off the mutex.
-	troubled atomic.Bool
-	opened   atomic.Uint64
+	// hasFailures is false after a reset, so calls to a healthy backend take no lock.
+	hasFailures atomic.Bool
+	opened      atomic.Uint64
 
-	mu       sync.Mutex
-	failures int
-	suspects int
+	mu           sync.Mutex
+	failures     int
+	inconclusive int
 }
 
-// Each of the following methods reports whether the breaker opened or closed.
+// A method below that returns a bool reports whether the breaker opened or closed.
 
 // reset records a reply or a good probe.
 func (b *breaker) reset() bool {
-	if !b.troubled.Load() {
+	if !b.hasFailures.Load() {
 		return false
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.troubled.Store(false)
-	b.failures, b.suspects = 0, 0
+	b.hasFailures.Store(false)
+	b.failures, b.inconclusive = 0, 0
 	return b.refusal.Swap(nil) != nil
 }
 
-// fail records a call that counts.
-func (b *breaker) fail(why string) bool {
+// callFailed records a call that counts towards the threshold.
+func (b *breaker) callFailed(why string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.count(1, why)
 }
 
-// suspect records a call that counts if the next probe fails.
-func (b *breaker) suspect() {
+// callInconclusive records a call that counts if the next probe fails.
+func (b *breaker) callInconclusive() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.troubled.Store(true)
-	b.suspects++
+	b.hasFailures.Store(true)
+	b.inconclusive++
 }
 
-// convict records a failed probe.
-func (b *breaker) convict(why string) bool {
+// probeFailed records a failed probe, which makes the inconclusive calls count.
+func (b *breaker) probeFailed(why string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	suspects := b.suspects
-	b.suspects = 0
-	return b.count(suspects, why)
+	calls := b.inconclusive
+	b.inconclusive = 0
+	return b.count(calls, why)
 }
 
 func (b *breaker) count(failures int, why string) bool {
-	b.troubled.Store(true)
+	b.hasFailures.Store(true)
 	b.failures += failures
 	if b.failures < breakerThreshold {
 		return false

@@ -20,9 +20,9 @@ import (
 )
 
 func TestTransportFailuresOpenOneTenantsBreakerAndItClosesByItself(t *testing.T) {
-	var board switchboard
+	var dialer redirectingDialer
 	var changes atomic.Int64
-	pool := newPool(t, Options{Stock: "stock:9000", StockPlaintext: true, Dial: board.dial, Changed: func() { changes.Add(1) }})
+	pool := newPool(t, Options{Stock: "stock:9000", StockPlaintext: true, Dial: dialer.dial, Changed: func() { changes.Add(1) }})
 	busy, idle := validator("busy", "pass", policy.Backend{Stock: true}), validator("idle", "pass", policy.Backend{Stock: true})
 	pool.Sync([]*policy.Validator{busy, idle})
 	for range breakerThreshold {
@@ -39,7 +39,7 @@ func TestTransportFailuresOpenOneTenantsBreakerAndItClosesByItself(t *testing.T)
 	}
 
 	before := changes.Load()
-	board.to.Store(startPlugin(t).address)
+	dialer.to.Store(startPlugin(t).address)
 	waitFor(t, pool, busy, ReasonAnswering)
 	wantPass(t, pool, busy)
 	eventually(t, "a notification", func() bool { return changes.Load() > before })
@@ -146,7 +146,7 @@ func TestAPluginThatIsNotServingIsUnavailableButStillCalled(t *testing.T) {
 
 func TestAProbeThatTimesOutAlwaysReadsTheSame(t *testing.T) {
 	for _, text := range []string{"context deadline exceeded", "stream terminated by RST_STREAM with error code: CANCEL"} {
-		if got := cause(status.Error(codes.DeadlineExceeded, text)); got != "no answer" {
+		if got := shortCause(status.Error(codes.DeadlineExceeded, text)); got != "no answer" {
 			t.Errorf("%q became %q", text, got)
 		}
 	}

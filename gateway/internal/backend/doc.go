@@ -1,8 +1,9 @@
-// Package backend calls plugins over gRPC and existing webhooks over HTTP.
+// Package backend calls the code behind validators: plugins over gRPC, existing
+// webhooks over HTTP, and stock checks in this process.
 //
-// A Pool routes each validator to a long-lived, balanced and probed connection
-// behind its tenant's circuit breaker. A Client sends every validator to one
-// place, for the commands that have no cluster. Both are engine.Callers.
+// A Pool is the engine's Caller, in the gateway and in the commands alike. It
+// routes each validator to a long-lived, balanced and probed connection behind
+// its tenant's circuit breaker.
 //
 // It may import the pure packages, the plugin contract, gRPC and net/http. It
 // holds no Kubernetes client: it is told the endpoints.

@@ -88,7 +88,7 @@ func checksService(protocol v1alpha1.Protocol) (policy.Backend, Service) {
 
 func newPool(t testing.TB, o Options) *Pool {
 	p := NewPool(o)
-	p.timing = timing{probeTimeout: patience, whileUp: time.Hour, whileDown: 20 * time.Millisecond, gap: time.Millisecond, linger: time.Hour}
+	p.timing = timing{probeTimeout: patience, whileUp: time.Hour, whileDown: 20 * time.Millisecond, minInterval: time.Millisecond, idleTimeout: time.Hour}
 	t.Cleanup(p.Close)
 	return p
 }
@@ -131,7 +131,7 @@ type testPlugin struct {
 	address  string
 	server   *grpc.Server
 	health   *health.Server
-	gate     chan struct{}
+	release  chan struct{}
 	frozen   atomic.Bool
 	metadata atomic.Pointer[metadata.MD]
 
@@ -152,7 +152,7 @@ func (l countingListener) Accept() (net.Conn, error) {
 }
 
 func startPlugin(t testing.TB, options ...grpc.ServerOption) *testPlugin {
-	p := &testPlugin{health: health.NewServer(), gate: make(chan struct{})}
+	p := &testPlugin{health: health.NewServer(), release: make(chan struct{})}
 	p.server = grpc.NewServer(append(options, grpc.MaxRecvMsgSize(pluginv1.MaxMessageBytes), grpc.UnaryInterceptor(p.intercept))...)
 	pluginv1.RegisterPluginServiceServer(p.server, p)
 	healthv1.RegisterHealthServer(p.server, p.health)
@@ -208,7 +208,7 @@ func (p *testPlugin) Validate(ctx context.Context, in *pluginv1.ValidateRequest)
 			panic("out of luck")
 		case "hang":
 			select {
-			case <-p.gate:
+			case <-p.release:
 			case <-ctx.Done():
 				p.cancelled.Add(1)
 				return nil, ctx.Err()
@@ -230,11 +230,11 @@ func (*testPlugin) CheckParams(_ context.Context, in *pluginv1.CheckParamsReques
 	return &pluginv1.CheckParamsResponse{Errors: []*pluginv1.ParamError{{Field: "params.size", Message: "not\na number"}, {Message: "and more"}}}, nil
 }
 
-// switchboard is a Dialer that leads every address to one that the test can
+// redirectingDialer is a Dialer that leads every address to one that the test can
 // change. With none, the connection is refused.
-type switchboard struct{ to atomic.Value }
+type redirectingDialer struct{ to atomic.Value }
 
-func (s *switchboard) dial(ctx context.Context, _ string) (net.Conn, error) {
+func (s *redirectingDialer) dial(ctx context.Context, _ string) (net.Conn, error) {
 	if to, _ := s.to.Load().(string); to != "" {
 		return (&net.Dialer{}).DialContext(ctx, "tcp", to)
 	}

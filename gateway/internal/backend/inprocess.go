@@ -10,28 +10,37 @@ import (
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
-// inProcess makes a server look like a client.
-type inProcess struct{ server pluginv1.PluginServiceServer }
+// inProcessTransport calls a server in this process. It has no endpoints, and is
+// always up.
+type inProcessTransport struct{ pluginCaller }
 
-func (p inProcess) Validate(ctx context.Context, in *pluginv1.ValidateRequest, _ ...grpc.CallOption) (*pluginv1.ValidateResponse, error) {
-	return detached(ctx, p.server.Validate, in)
+func (*inProcessTransport) setEndpoints([]string)         {}
+func (*inProcessTransport) probe(context.Context) error   { return nil }
+func (*inProcessTransport) watch(context.Context, func()) {}
+func (*inProcessTransport) close()                        {}
+
+// inProcessClient makes a server look like a client.
+type inProcessClient struct{ server pluginv1.PluginServiceServer }
+
+func (p inProcessClient) Validate(ctx context.Context, in *pluginv1.ValidateRequest, _ ...grpc.CallOption) (*pluginv1.ValidateResponse, error) {
+	return callIsolated(ctx, p.server.Validate, in)
 }
 
-func (p inProcess) Mutate(ctx context.Context, in *pluginv1.MutateRequest, _ ...grpc.CallOption) (*pluginv1.MutateResponse, error) {
-	return detached(ctx, p.server.Mutate, in)
+func (p inProcessClient) Mutate(ctx context.Context, in *pluginv1.MutateRequest, _ ...grpc.CallOption) (*pluginv1.MutateResponse, error) {
+	return callIsolated(ctx, p.server.Mutate, in)
 }
 
-func (p inProcess) Describe(ctx context.Context, in *pluginv1.DescribeRequest, _ ...grpc.CallOption) (*pluginv1.DescribeResponse, error) {
-	return detached(ctx, p.server.Describe, in)
+func (p inProcessClient) Describe(ctx context.Context, in *pluginv1.DescribeRequest, _ ...grpc.CallOption) (*pluginv1.DescribeResponse, error) {
+	return callIsolated(ctx, p.server.Describe, in)
 }
 
-func (p inProcess) CheckParams(ctx context.Context, in *pluginv1.CheckParamsRequest, _ ...grpc.CallOption) (*pluginv1.CheckParamsResponse, error) {
-	return detached(ctx, p.server.CheckParams, in)
+func (p inProcessClient) CheckParams(ctx context.Context, in *pluginv1.CheckParamsRequest, _ ...grpc.CallOption) (*pluginv1.CheckParamsResponse, error) {
+	return callIsolated(ctx, p.server.CheckParams, in)
 }
 
-// detached gives a method what a network would: the caller returns when ctx
-// ends, whatever the method does, and survives its panic.
-func detached[In, Out any](ctx context.Context, method func(context.Context, In) (*Out, error), in In) (*Out, error) {
+// callIsolated runs a method in a goroutine of its own. As with a call over the
+// network, the caller returns when ctx ends, and survives the method's panic.
+func callIsolated[In, Out any](ctx context.Context, method func(context.Context, In) (*Out, error), in In) (*Out, error) {
 	var (
 		out  *Out
 		err  error

@@ -20,57 +20,57 @@ import (
 // maxParamErrorBytes keeps a plugin's complaints within a status condition.
 const maxParamErrorBytes = 2048
 
-// plugin is the caller for the plugin contract.
-type plugin struct {
+// pluginCaller speaks the plugin contract, over gRPC or in this process.
+type pluginCaller struct {
 	client     pluginv1.PluginServiceClient
 	propagator propagation.TextMapPropagator
 }
 
-func (p *plugin) validate(ctx context.Context, r *review.Review, batch []*policy.Validator) ([]verdict.Result, *fault) {
+func (p *pluginCaller) validate(ctx context.Context, r *review.Review, batch []*policy.Validator) ([]verdict.Result, *callFailure) {
 	var reached peer.Peer
-	response, err := p.client.Validate(p.traced(ctx), ValidateRequest(r, batch), grpc.Peer(&reached))
+	response, err := p.client.Validate(p.withTrace(ctx), ValidateRequest(r, batch), grpc.Peer(&reached))
 	if err != nil {
-		return nil, rpcFault(ctx, err, batch[0], reached.Addr != nil)
+		return nil, rpcFailure(ctx, err, batch[0], reached.Addr != nil)
 	}
 	results := ValidateResults(response, len(batch))
 	for i, v := range batch {
-		results[i] = nameTimeout(results[i], v)
+		results[i] = normalizeTimeout(results[i], v)
 	}
 	return results, nil
 }
 
-func (p *plugin) mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, *fault) {
+func (p *pluginCaller) mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, *callFailure) {
 	var reached peer.Peer
-	response, err := p.client.Mutate(p.traced(ctx), MutateRequest(r, v), grpc.Peer(&reached))
+	response, err := p.client.Mutate(p.withTrace(ctx), MutateRequest(r, v), grpc.Peer(&reached))
 	if err != nil {
-		return verdict.Result{}, rpcFault(ctx, err, v, reached.Addr != nil)
+		return verdict.Result{}, rpcFailure(ctx, err, v, reached.Addr != nil)
 	}
-	return nameTimeout(MutateResult(response), v), nil
+	return normalizeTimeout(MutateResult(response), v), nil
 }
 
-// nameTimeout makes a timeout read the same whichever end noticed it first.
-func nameTimeout(r verdict.Result, v *policy.Validator) verdict.Result {
+// normalizeTimeout makes a timeout read the same whichever end noticed it first.
+func normalizeTimeout(r verdict.Result, v *policy.Validator) verdict.Result {
 	if r.Failure != nil && r.Failure.Kind == verdict.Timeout {
-		r.Failure = timeoutFault(v).failure
+		r.Failure = timeoutFailure(v).failure
 	}
 	return r
 }
 
-func (p *plugin) describe(ctx context.Context, v *policy.Validator) ([]*pluginv1.CheckInfo, error) {
+func (p *pluginCaller) describe(ctx context.Context, v *policy.Validator) ([]*pluginv1.CheckInfo, error) {
 	var reached peer.Peer
 	response, err := p.client.Describe(ctx, &pluginv1.DescribeRequest{}, grpc.Peer(&reached))
 	if err != nil {
-		return nil, optionalError(ctx, err, v, reached.Addr != nil)
+		return nil, optionalMethodError(ctx, err, v, reached.Addr != nil)
 	}
 	return response.GetChecks(), nil
 }
 
-func (p *plugin) checkParams(ctx context.Context, v *policy.Validator) (policy.ParamCheck, error) {
+func (p *pluginCaller) checkParams(ctx context.Context, v *policy.Validator) (policy.ParamCheck, error) {
 	var reached peer.Peer
 	request := &pluginv1.CheckParamsRequest{Check: v.Check, Params: v.Params, Mutating: v.Phase == policy.Mutating}
 	response, err := p.client.CheckParams(ctx, request, grpc.Peer(&reached))
 	if err != nil {
-		return policy.ParamCheck{State: policy.ParamsGood}, optionalError(ctx, err, v, reached.Addr != nil)
+		return policy.ParamCheck{State: policy.ParamsGood}, optionalMethodError(ctx, err, v, reached.Addr != nil)
 	}
 	if len(response.GetErrors()) == 0 {
 		return policy.ParamCheck{State: policy.ParamsGood}, nil
@@ -85,15 +85,16 @@ func (p *plugin) checkParams(ctx context.Context, v *policy.Validator) (policy.P
 	return policy.ParamCheck{State: policy.ParamsBad, Message: verdict.Clean(strings.Join(faults, "; "), maxParamErrorBytes)}, nil
 }
 
-func optionalError(ctx context.Context, err error, v *policy.Validator, sent bool) error {
+// optionalMethodError classifies the error of a method that a plugin may leave out.
+func optionalMethodError(ctx context.Context, err error, v *policy.Validator, sent bool) error {
 	if status.Code(err) == codes.Unimplemented {
 		return ErrUnimplemented
 	}
-	return rpcFault(ctx, err, v, sent).err()
+	return rpcFailure(ctx, err, v, sent).err()
 }
 
-// traced puts the span of ctx into the call's metadata.
-func (p *plugin) traced(ctx context.Context) context.Context {
+// withTrace puts the span of ctx into the call's metadata.
+func (p *pluginCaller) withTrace(ctx context.Context) context.Context {
 	if p.propagator == nil {
 		return ctx
 	}

@@ -2,8 +2,6 @@ package backend
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"log/slog"
 	"maps"
@@ -20,44 +18,22 @@ import (
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
-// Options configure a Pool. Every one is optional.
-type Options struct {
-	// Namespace is the gateway's own, whose certificate the stock servers have.
-	Namespace string
-	// Stock and TeamStock are the HOST:PORT of the stock servers for
-	// cluster-wide tenants and for the others. TeamStock defaults to Stock.
-	Stock, TeamStock string
-	// StockPlaintext turns mutual TLS to the stock servers off.
-	StockPlaintext bool
-
-	// Roots and ClientCertificate are asked at each handshake in mode Mutual.
-	Roots             func() *x509.CertPool
-	ClientCertificate func() (*tls.Certificate, error)
-
-	// Dial defaults to TCP.
-	Dial Dialer
-	// Propagator defaults to W3C trace context.
-	Propagator propagation.TextMapPropagator
-	// Changed is called when some Availability has changed. It must not block.
-	Changed func()
-	Logger  *slog.Logger
-}
-
 // Pool calls each validator's backend.
 type Pool struct {
 	options Options
 	timing  timing
-	// routes serves the validators in force with no lock.
+	// routes has the validators in force, so that their calls take no lock.
 	routes atomic.Pointer[map[*policy.Validator]route]
 
-	start   func(*link)
+	// start runs a connection's probes, and stop ends those of all.
+	start   func(*connection)
 	stop    func()
 	running sync.WaitGroup
 
-	mu        sync.Mutex
-	links     map[target]*link
-	endpoints map[Service][]string
-	closed    bool
+	mu          sync.Mutex
+	connections map[target]*connection
+	endpoints   map[Service][]string
+	closed      bool
 }
 
 // NewPool returns a Pool with no connections. Close it.
@@ -68,9 +44,15 @@ func NewPool(o Options) *Pool {
 	if o.Changed == nil {
 		o.Changed = func() {}
 	}
+	if o.Dial == nil {
+		o.Dial = dialTCP
+	}
+	if o.Propagator == nil {
+		o.Propagator = propagation.TraceContext{}
+	}
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &Pool{options: o, timing: defaultTiming(), stop: cancel, links: map[target]*link{}}
-	p.start = func(l *link) { p.running.Go(func() { l.run(ctx) }) }
+	p := &Pool{options: o, timing: defaultTiming(), stop: cancel, connections: map[target]*connection{}}
+	p.start = func(c *connection) { p.running.Go(func() { c.run(ctx) }) }
 	p.routes.Store(&map[*policy.Validator]route{})
 	return p
 }
@@ -92,18 +74,18 @@ func (p *Pool) Sync(validators []*policy.Validator) {
 	defer p.mu.Unlock()
 	routes := make(map[*policy.Validator]route, len(validators))
 	used := map[*breaker]bool{}
-	for _, l := range p.links {
-		if l.wanted {
-			l.wanted, l.lastUsed = false, time.Now()
+	for _, c := range p.connections {
+		if c.inForce {
+			c.inForce, c.lastUsed = false, time.Now()
 		}
 	}
 	for _, v := range validators {
 		r := p.route(v)
-		r.wanted, used[r.breaker], routes[v] = true, true, r
+		r.inForce, used[r.breaker], routes[v] = true, true, r
 	}
-	for _, l := range p.links {
-		if l.wanted {
-			maps.DeleteFunc(l.breakers, func(_ string, b *breaker) bool { return !used[b] })
+	for _, c := range p.connections {
+		if c.inForce {
+			maps.DeleteFunc(c.breakers, func(_ string, b *breaker) bool { return !used[b] })
 		}
 	}
 	p.routes.Store(&routes)
@@ -118,11 +100,11 @@ func (p *Pool) SetEndpoints(endpoints map[Service][]string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.endpoints = sorted
-	for _, l := range p.links {
-		if addresses := l.target.addresses(sorted); l.broken == nil && !slices.Equal(addresses, l.addresses) {
-			l.addresses = addresses
-			l.transport.setEndpoints(addresses)
-			l.probeSoon()
+	for _, c := range p.connections {
+		if addresses := c.target.addresses(sorted); c.setupFailure == nil && !slices.Equal(addresses, c.addresses) {
+			c.addresses = addresses
+			c.transport.setEndpoints(addresses)
+			c.probeSoon()
 		}
 	}
 }
@@ -140,24 +122,30 @@ func (p *Pool) Validate(ctx context.Context, r *review.Review, batch []*policy.V
 	if len(batch) == 0 {
 		return nil, nil
 	}
-	route := p.acquire(batch[0])
+	route, err := p.acquire(batch[0])
+	if err != nil {
+		return nil, err
+	}
 	defer route.release()
 	if err := route.refusal(); err != nil {
 		return nil, err
 	}
-	results, f := route.transport.validate(ctx, r, batch)
+	results, f := route.transport.validate(ctx, p.options.reviewFor(r, batch[0]), batch)
 	route.record(f)
 	return results, f.err()
 }
 
 // Mutate returns a mutator's result. An error is a *verdict.Failure.
 func (p *Pool) Mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, error) {
-	route := p.acquire(v)
+	route, err := p.acquire(v)
+	if err != nil {
+		return verdict.Result{}, err
+	}
 	defer route.release()
 	if err := route.refusal(); err != nil {
 		return verdict.Result{}, err
 	}
-	result, f := route.transport.mutate(ctx, r, v)
+	result, f := route.transport.mutate(ctx, p.options.reviewFor(r, v), v)
 	route.record(f)
 	return result, f.err()
 }
@@ -165,27 +153,31 @@ func (p *Pool) Mutate(ctx context.Context, r *review.Review, v *policy.Validator
 // Describe lists the checks of the validator's backend. A webhook has none.
 // The validator need not be in force, and its breaker plays no part.
 func (p *Pool) Describe(ctx context.Context, v *policy.Validator) ([]*pluginv1.CheckInfo, error) {
-	route := p.acquire(v)
-	defer route.release()
-	if route.broken != nil {
-		return nil, route.broken.err()
+	route, err := p.acquire(v)
+	if err != nil {
+		return nil, err
 	}
+	defer route.release()
 	return route.transport.describe(ctx, v)
 }
 
 // CheckParams asks the validator's backend about its check and parameters.
 // With an error there was no answer, and the state is ParamsGood.
 func (p *Pool) CheckParams(ctx context.Context, v *policy.Validator) (policy.ParamCheck, error) {
-	route := p.acquire(v)
-	defer route.release()
-	if route.broken != nil {
-		return policy.ParamCheck{State: policy.ParamsGood}, route.broken.err()
+	route, err := p.acquire(v)
+	if err != nil {
+		return policy.ParamCheck{State: policy.ParamsGood}, err
 	}
+	defer route.release()
 	return route.transport.checkParams(ctx, v)
 }
 
-// acquire holds the validator's link open until the route is released.
-func (p *Pool) acquire(v *policy.Validator) route {
+// acquire holds the validator's connection open until the route is released.
+// It fails for a backend that cannot be called as the Pool is set up.
+func (p *Pool) acquire(v *policy.Validator) (route, error) {
+	if failure := p.options.outOfReach(v); failure != nil {
+		return route{}, failure
+	}
 	r, ok := (*p.routes.Load())[v]
 	if !ok {
 		p.mu.Lock()
@@ -193,56 +185,58 @@ func (p *Pool) acquire(v *policy.Validator) route {
 		r = p.route(v)
 		r.lastUsed = time.Now()
 	}
+	if r.setupFailure != nil {
+		return route{}, new(*r.setupFailure) // A copy, since the caller may reword it.
+	}
 	r.inflight.Add(1)
-	return r
+	return r, nil
 }
 
-// route finds or makes the validator's link and breaker. p.mu is held.
+// route finds or makes the validator's connection and breaker. p.mu is held.
 func (p *Pool) route(v *policy.Validator) route {
 	t := p.options.targetOf(v)
-	l := p.links[t]
-	if l == nil {
-		l = p.open(t)
-		p.links[t] = l
+	c := p.connections[t]
+	if c == nil {
+		c = p.open(t)
+		p.connections[t] = c
 	}
-	b := l.breakers[v.Tenant.Name]
+	b := c.breakers[v.Tenant.Name]
 	if b == nil {
 		b = &breaker{}
-		l.breakers[v.Tenant.Name] = b
+		c.breakers[v.Tenant.Name] = b
 	}
-	return route{link: l, tenant: v.Tenant.Name, breaker: b}
+	return route{connection: c, tenant: v.Tenant.Name, breaker: b}
 }
 
-func (p *Pool) open(t target) *link {
-	l := &link{
+// open starts a connection. One that cannot be set up is kept too, so that
+// Availability can say why. p.mu is held.
+func (p *Pool) open(t target) *connection {
+	c := &connection{
 		pool: p, target: t, wake: make(chan struct{}, 1),
 		breakers: map[string]*breaker{}, addresses: t.addresses(p.endpoints), lastUsed: time.Now(),
 	}
-	l.health.Store(new(unprobed()))
-	w, err := p.options.wireOf(t)
-	if p.closed {
-		err = errors.New("the gateway is shutting down")
-	}
-	if err == nil {
-		l.transport, err = newTransport(t.protocol, w, l.addresses)
+	c.health.Store(new(unprobed()))
+	err := errors.New("the gateway is shutting down")
+	if !p.closed {
+		c.transport, err = p.options.newTransport(t, c.addresses)
 	}
 	if err != nil {
-		l.broken = newFault(unreached, verdict.Unavailable, "cannot reach the backend: %v", err)
-		l.health.Store(&Availability{State: Unavailable, Reason: ReasonUnreachable, Message: l.broken.failure.Message})
+		c.setupFailure = verdict.Failuref(verdict.Unavailable, "cannot reach the backend: %v", err)
+		c.health.Store(&Availability{State: Unavailable, Reason: ReasonUnreachable, Message: c.setupFailure.Message})
 	}
 	if !p.closed {
-		p.start(l)
+		p.start(c)
 	}
-	return l
+	return c
 }
 
-// retire removes a link that nothing needs any more, and reports whether it did.
-func (p *Pool) retire(l *link) bool {
+// removeIfIdle removes a connection that nothing needs any more, and reports whether it did.
+func (p *Pool) removeIfIdle(c *connection) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if l.wanted || l.inflight.Load() > 0 || time.Since(l.lastUsed) < p.timing.linger {
+	if c.inForce || c.inflight.Load() > 0 || time.Since(c.lastUsed) < p.timing.idleTimeout {
 		return false
 	}
-	delete(p.links, l.target)
+	delete(p.connections, c.target)
 	return true
 }

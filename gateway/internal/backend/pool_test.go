@@ -44,25 +44,25 @@ func TestABatchIsOneTracedRPC(t *testing.T) {
 	}
 }
 
-func TestEveryCallerSpeaksTheWholeContract(t *testing.T) {
+func TestEveryRouteSpeaksTheWholeContract(t *testing.T) {
 	plugin := startPlugin(t)
-	direct := must(Connect(Target{Address: plugin.address}))
-	defer direct.Close()
-	local, pool := InProcess(plugin), newPool(t, Options{})
+	overridden, stock := plaintext("127.0.0.1:1"), policy.Backend{Stock: true}
+	pool := newPool(t, Options{StockInProcess: plugin, Overrides: map[policy.Backend]Override{overridden: {Address: plugin.address}}})
 	v := validator("a", "hang", plaintext(plugin.address))
 	v.Params = []byte(`[{"op":"remove","path":"/x"}]`)
-	for _, c := range []*Client{direct, local} {
-		if got := must(c.Mutate(t.Context(), podReview("x"), v)); !bytes.Equal(got.Patch, v.Params) {
+	for _, b := range []policy.Backend{overridden, stock, v.Backend} {
+		v.Backend = b
+		if got := must(pool.Mutate(t.Context(), podReview("x"), v)); !bytes.Equal(got.Patch, v.Params) {
 			t.Errorf("Mutate gave %+v", got)
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
-		_, err := c.Validate(ctx, podReview("x"), []*policy.Validator{v})
+		_, err := pool.Validate(ctx, podReview("x"), []*policy.Validator{v})
 		cancel()
 		if f, ok := errors.AsType[*verdict.Failure](err); !ok || f.Kind != verdict.Timeout {
 			t.Errorf("a hang gave %v", err)
 		}
 	}
-	if _, err := local.Validate(t.Context(), podReview("x"), []*policy.Validator{validator("a", "panic", v.Backend)}); err == nil {
+	if _, err := pool.Validate(t.Context(), podReview("x"), []*policy.Validator{validator("a", "panic", stock)}); err == nil {
 		t.Error("a panic gave no error")
 	}
 	want := policy.ParamCheck{State: policy.ParamsBad, Message: "spec.params.size: not a number; and more"}
@@ -72,9 +72,7 @@ func TestEveryCallerSpeaksTheWholeContract(t *testing.T) {
 	if _, err := pool.Describe(t.Context(), v); !errors.Is(err, ErrUnimplemented) {
 		t.Errorf("Describe gave %v", err)
 	}
-	if _, err := Connect(Target{Address: "localhost"}); err == nil {
-		t.Error("an address needs no port")
-	}
+	wantFailure(t, ask(pool, validator("a", "pass", plaintext("localhost")), podReview("x"), patience), verdict.Unavailable, "not HOST:PORT")
 }
 
 func TestFiveHundredTenantsShareTheStockConnection(t *testing.T) {
@@ -136,9 +134,9 @@ func TestAnAddressIsNeverAScheme(t *testing.T) {
 	}
 }
 
-func TestALinkClosesOnlyAfterItsCalls(t *testing.T) {
+func TestAConnectionClosesOnlyAfterItsCalls(t *testing.T) {
 	plugin, pool := startPlugin(t), newPool(t, Options{})
-	pool.timing.whileUp, pool.timing.linger = 2*time.Millisecond, 0
+	pool.timing.whileUp, pool.timing.idleTimeout = 2*time.Millisecond, 0
 	v := validator("a", "hang", plaintext(plugin.address))
 	pool.Sync([]*policy.Validator{v})
 	done := make(chan verdict.Result)
@@ -148,7 +146,7 @@ func TestALinkClosesOnlyAfterItsCalls(t *testing.T) {
 	pool.Sync(nil)
 	probes := plugin.probes.Load()
 	eventually(t, "chances to close", func() bool { return plugin.probes.Load() > probes+3 })
-	close(plugin.gate)
+	close(plugin.release)
 	if result := <-done; result.Verdict != verdict.Pass {
 		t.Errorf("the call got %v", result.Failure)
 	}

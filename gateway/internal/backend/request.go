@@ -1,6 +1,8 @@
 package backend
 
 import (
+	"strings"
+
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -152,32 +154,14 @@ func rawFromProto(raw []byte) runtime.RawExtension {
 	return runtime.RawExtension{Raw: raw}
 }
 
+// operationToProto gives OPERATION_UNSPECIFIED for an unknown operation.
 func operationToProto(op admissionv1.Operation) pluginv1.Operation {
-	switch op {
-	case admissionv1.Create:
-		return pluginv1.Operation_OPERATION_CREATE
-	case admissionv1.Update:
-		return pluginv1.Operation_OPERATION_UPDATE
-	case admissionv1.Delete:
-		return pluginv1.Operation_OPERATION_DELETE
-	case admissionv1.Connect:
-		return pluginv1.Operation_OPERATION_CONNECT
-	default:
-		return pluginv1.Operation_OPERATION_UNSPECIFIED
-	}
+	return pluginv1.Operation(pluginv1.Operation_value["OPERATION_"+string(op)])
 }
 
 func operationFromProto(op pluginv1.Operation) admissionv1.Operation {
-	switch op {
-	case pluginv1.Operation_OPERATION_CREATE:
-		return admissionv1.Create
-	case pluginv1.Operation_OPERATION_UPDATE:
-		return admissionv1.Update
-	case pluginv1.Operation_OPERATION_DELETE:
-		return admissionv1.Delete
-	case pluginv1.Operation_OPERATION_CONNECT:
-		return admissionv1.Connect
-	default:
+	if op == pluginv1.Operation_OPERATION_UNSPECIFIED {
 		return ""
 	}
+	return admissionv1.Operation(strings.TrimPrefix(pluginv1.Operation_name[int32(op)], "OPERATION_"))
 }

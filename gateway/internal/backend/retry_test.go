@@ -47,8 +47,8 @@ func TestALargeCallThatWasRefusedGoesToAnotherEndpoint(t *testing.T) {
 	var refused atomic.Int64
 	b, service := checksService(v1alpha1.ProtocolGRPC)
 	plugin, pool, v := startPlugin(t), newPool(t, Options{}), validator("a", "pass", b)
-	// Without a link there are no probes to take turns of the balancer.
-	transport := must(newTransport(b.Protocol, must(pool.options.wireOf(target{service: service, tls: b.TLS})), []string{plugin.address}))
+	// Without a connection there are no probes to take turns of the balancer.
+	transport := must(pool.options.newTransport(target{service: service, protocol: b.Protocol, tls: b.TLS}, []string{plugin.address}))
 	defer transport.close()
 	large := podReview("large")
 	large.Object.Raw = bytes.Repeat([]byte("1"), 1<<20)

@@ -22,7 +22,7 @@ type Service struct {
 
 func (s Service) host() string { return s.Name + "." + s.Namespace + ".svc" }
 
-// target identifies a link. Validators with equal targets share connections.
+// target identifies a connection. Validators with equal targets share connections.
 type target struct {
 	// stock and team keep the platform's calls to a stock server off the
 	// connection that the teams fill, even where the server is the same.
@@ -34,6 +34,11 @@ type target struct {
 	protocol v1alpha1.Protocol
 	tls      v1alpha1.TLSMode
 	caBundle string
+
+	// These come from an Override. forwardTo is dialled in place of the endpoints.
+	forwardTo  string
+	standIn    bool
+	standInTLS *tls.Config
 }
 
 func (o *Options) targetOf(v *policy.Validator) target {
@@ -47,6 +52,11 @@ func (o *Options) targetOf(v *policy.Validator) target {
 	}
 	if b.Service != "" {
 		t.service = Service{Namespace: b.Namespace, Name: b.Service, Port: b.Port}
+	}
+	if override, ok := o.Overrides[b]; ok && override.Forwarded {
+		t.forwardTo = override.Address
+	} else if ok {
+		return target{address: override.Address, protocol: t.protocol, tls: v1alpha1.TLSPlaintext, standIn: true, standInTLS: override.TLS}
 	}
 	return t
 }
@@ -81,45 +91,52 @@ func (t target) String() string {
 }
 
 func (t target) addresses(endpoints map[Service][]string) []string {
+	if t.forwardTo != "" {
+		return []string{t.forwardTo}
+	}
 	if ready := endpoints[t.service]; len(ready) > 0 || t.address == "" {
 		return ready
 	}
 	return []string{t.address}
 }
 
-func (o *Options) wireOf(t target) (wire, error) {
+func (o *Options) dialConfigOf(t target) (dialConfig, error) {
 	if t.stock && t.address == "" {
-		return wire{}, errors.New("the gateway has no stock plugin server (see --stock-backend)")
+		return dialConfig{}, errors.New("the gateway has no stock plugin server (see --stock-backend)")
 	}
-	w := wire{authority: t.address, dial: o.Dial, propagator: o.Propagator}
+	d := dialConfig{authority: t.address, dial: o.Dial, propagator: o.Propagator}
 	if t.address == "" {
-		w.authority = net.JoinHostPort(t.service.host(), strconv.Itoa(int(t.service.Port)))
+		d.authority = net.JoinHostPort(t.service.host(), strconv.Itoa(int(t.service.Port)))
 	}
-	host, _, err := net.SplitHostPort(w.authority)
+	host, _, err := net.SplitHostPort(d.authority)
 	if err != nil {
-		return wire{}, errors.New("its address is not HOST:PORT")
+		return dialConfig{}, errors.New("its address is not HOST:PORT")
 	}
 
 	switch t.tls {
 	case v1alpha1.TLSPlaintext:
+		if t.standInTLS != nil {
+			d.tls = func() (*tls.Config, error) { return t.standInTLS.Clone(), nil }
+		}
 	case v1alpha1.TLSServer:
 		var roots *x509.CertPool // The system's.
 		if t.caBundle != "" {
 			if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM([]byte(t.caBundle)) {
-				return wire{}, errors.New("backend.tls.caBundle holds no PEM certificate")
+				return dialConfig{}, errors.New("backend.tls.caBundle holds no PEM certificate")
 			}
 		}
-		w.tls = func() (*tls.Config, error) {
+		d.tls = func() (*tls.Config, error) {
 			return &tls.Config{MinVersion: tls.VersionTLS12, ServerName: host, RootCAs: roots}, nil
 		}
 	default:
 		if t.address != "" {
-			// The certificate of a namespace knows nothing of addresses.
+			// A namespace's certificate names its Services and no address, so expect
+			// a name under that namespace.
 			host = Service{Namespace: t.namespace, Name: "plugin"}.host()
 		}
-		w.tls = func() (*tls.Config, error) { return o.mutualTLS(host) }
+		d.tls = func() (*tls.Config, error) { return o.mutualTLS(host) }
 	}
-	return w, nil
+	return d, nil
 }
 
 func (o *Options) mutualTLS(serverName string) (*tls.Config, error) {

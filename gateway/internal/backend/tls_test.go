@@ -55,12 +55,12 @@ func TestEachTLSModeProvesWhatItShould(t *testing.T) {
 		for _, protocol := range []v1alpha1.Protocol{v1alpha1.ProtocolGRPC, v1alpha1.ProtocolAdmissionReview} {
 			t.Run(name+"/"+string(protocol), func(t *testing.T) {
 				var shown atomic.Bool
-				var board switchboard
-				board.to.Store(startTLS(t, protocol, &tls.Config{
+				var dialer redirectingDialer
+				dialer.to.Store(startTLS(t, protocol, &tls.Config{
 					Certificates: []tls.Certificate{c.serves}, ClientAuth: tls.RequestClientCert,
 					VerifyConnection: func(s tls.ConnectionState) error { shown.Store(len(s.PeerCertificates) > 0); return nil },
 				}))
-				pool := newPool(t, Options{Dial: board.dial, Roots: ours.pool, ClientCertificate: func() (*tls.Certificate, error) { return &client, nil }})
+				pool := newPool(t, Options{Dial: dialer.dial, Roots: ours.pool, ClientCertificate: func() (*tls.Certificate, error) { return &client, nil }})
 				b, service := checksService(protocol)
 				if b.TLS, b.CABundle, b.Address = c.backend.TLS, c.backend.CABundle, c.backend.Address; b.Address != "" {
 					b.Service, b.Port = "", 0
@@ -83,9 +83,9 @@ func TestEachTLSModeProvesWhatItShould(t *testing.T) {
 
 func TestRootsAndClientCertificateRotate(t *testing.T) {
 	var current atomic.Pointer[authority]
-	var board switchboard
+	var dialer redirectingDialer
 	pool := newPool(t, Options{
-		Namespace: "usher-system", Stock: "stock.test:1", Dial: board.dial,
+		Namespace: "usher-system", Stock: "stock.test:1", Dial: dialer.dial,
 		ClientCertificate: func() (*tls.Certificate, error) { return new(current.Load().issue(pluginv1.GatewayIdentity)), nil },
 		Roots: func() *x509.CertPool {
 			if ca := current.Load(); ca != nil {
@@ -100,7 +100,7 @@ func TestRootsAndClientCertificateRotate(t *testing.T) {
 		plugin := startPlugin(t, grpc.Creds(credentials.NewTLS(&tls.Config{
 			Certificates: []tls.Certificate{ca.issue("*.usher-system.svc")}, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: ca.pool(),
 		})))
-		board.to.Store(plugin.address)
+		dialer.to.Store(plugin.address)
 		if i == 0 {
 			wantFailure(t, ask(pool, v, podReview("x"), patience), verdict.Unavailable, "not loaded")
 		}

@@ -24,27 +24,23 @@ var errNoEndpoints = errors.New("its Service has no ready endpoints")
 // Dialer opens a TCP connection to a HOST:PORT.
 type Dialer func(ctx context.Context, address string) (net.Conn, error)
 
-// caller speaks one protocol.
-type caller interface {
-	validate(ctx context.Context, r *review.Review, batch []*policy.Validator) ([]verdict.Result, *fault)
-	mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, *fault)
+// transport calls one backend in one protocol, balancing over its endpoints.
+type transport interface {
+	validate(ctx context.Context, r *review.Review, batch []*policy.Validator) ([]verdict.Result, *callFailure)
+	mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, *callFailure)
 	describe(ctx context.Context, v *policy.Validator) ([]*pluginv1.CheckInfo, error)
 	checkParams(ctx context.Context, v *policy.Validator) (policy.ParamCheck, error)
-}
 
-// transport is a caller that balances over endpoints on the network.
-type transport interface {
-	caller
 	setEndpoints(addresses []string)
 	// probe returns nil if some endpoint answers.
 	probe(ctx context.Context) error
-	// watch calls changed when a probe may have news, until ctx ends.
+	// watch calls changed when the state of the connections changes, until ctx ends.
 	watch(ctx context.Context, changed func())
 	close()
 }
 
-// wire says how to reach a backend's endpoints.
-type wire struct {
+// dialConfig says how to reach a backend's endpoints.
+type dialConfig struct {
 	// authority is the HOST:PORT that requests name, whichever endpoint gets them.
 	authority string
 	// tls is asked at each handshake, so that rotation needs no reconnect. Nil
@@ -54,18 +50,20 @@ type wire struct {
 	propagator propagation.TextMapPropagator
 }
 
-func newTransport(protocol v1alpha1.Protocol, w wire, addresses []string) (transport, error) {
-	if w.dial == nil {
-		dialer := &net.Dialer{Timeout: connectTimeout}
-		w.dial = func(ctx context.Context, address string) (net.Conn, error) {
-			return dialer.DialContext(ctx, "tcp", address)
-		}
+func (o *Options) newTransport(t target, addresses []string) (transport, error) {
+	if t.stock && o.StockInProcess != nil {
+		return &inProcessTransport{pluginCaller{client: inProcessClient{o.StockInProcess}}}, nil
 	}
-	if w.propagator == nil {
-		w.propagator = propagation.TraceContext{}
+	d, err := o.dialConfigOf(t)
+	if err != nil {
+		return nil, err
 	}
-	if protocol == v1alpha1.ProtocolAdmissionReview {
-		return newWebhook(w, addresses), nil
+	if t.protocol == v1alpha1.ProtocolAdmissionReview {
+		return newWebhookTransport(d, addresses), nil
 	}
-	return newChannel(w, addresses)
+	return newGRPCTransport(d, addresses)
+}
+
+func dialTCP(ctx context.Context, address string) (net.Conn, error) {
+	return (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", address)
 }

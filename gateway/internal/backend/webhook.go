@@ -22,12 +22,12 @@ import (
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
-// webhook is the transport to an existing AdmissionReview webhook.
-type webhook struct {
-	wire
+// webhookTransport is the transport to an existing AdmissionReview webhook.
+type webhookTransport struct {
+	dialConfig
 	http      *http.Transport
 	endpoints atomic.Pointer[[]*endpoint]
-	turn      atomic.Uint64
+	next      atomic.Uint64
 }
 
 type endpoint struct {
@@ -39,8 +39,8 @@ type endpoint struct {
 // connectError marks a request of which no byte was sent.
 type connectError struct{ error }
 
-func newWebhook(w wire, addresses []string) *webhook {
-	h := &webhook{wire: w}
+func newWebhookTransport(d dialConfig, addresses []string) *webhookTransport {
+	h := &webhookTransport{dialConfig: d}
 	connect := func(ctx context.Context, _, address string) (net.Conn, error) { return h.connect(ctx, address) }
 	// A bare Transport follows no redirect and uses no proxy.
 	h.http = &http.Transport{
@@ -58,7 +58,7 @@ func newWebhook(w wire, addresses []string) *webhook {
 	return h
 }
 
-func (h *webhook) connect(ctx context.Context, address string) (net.Conn, error) {
+func (h *webhookTransport) connect(ctx context.Context, address string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	conn, err := h.dial(ctx, address)
@@ -80,7 +80,7 @@ func (h *webhook) connect(ctx context.Context, address string) (net.Conn, error)
 	return nil, connectError{err}
 }
 
-func (h *webhook) setEndpoints(addresses []string) {
+func (h *webhookTransport) setEndpoints(addresses []string) {
 	old := *h.endpoints.Load()
 	endpoints := make([]*endpoint, len(addresses))
 	for i, address := range addresses {
@@ -93,16 +93,16 @@ func (h *webhook) setEndpoints(addresses []string) {
 	h.endpoints.Store(&endpoints)
 }
 
-// pick takes the endpoints in turn, and one that is down only for want of any
-// other. It returns nil if there is none but the excepted one.
-func (h *webhook) pick(except *endpoint) *endpoint {
+// pick returns the next endpoint in round-robin order, other than except. It
+// returns one that is down only if all are, and nil if there is none.
+func (h *webhookTransport) pick(except *endpoint) *endpoint {
 	endpoints := *h.endpoints.Load()
 	var fallback *endpoint
 	for i := range endpoints {
-		if e := endpoints[h.turn.Add(1)%uint64(len(endpoints))]; e != except && !e.down.Load() {
+		if e := endpoints[h.next.Add(1)%uint64(len(endpoints))]; e != except && !e.down.Load() {
 			return e
 		}
-		// Concurrent picks can make the turns above miss an endpoint.
+		// Concurrent picks can make the round robin above miss an endpoint.
 		if e := endpoints[i]; e != except && (fallback == nil || !e.down.Load()) {
 			fallback = e
 		}
@@ -110,10 +110,10 @@ func (h *webhook) pick(except *endpoint) *endpoint {
 	return fallback
 }
 
-func (h *webhook) validate(ctx context.Context, r *review.Review, batch []*policy.Validator) ([]verdict.Result, *fault) {
+func (h *webhookTransport) validate(ctx context.Context, r *review.Review, batch []*policy.Validator) ([]verdict.Result, *callFailure) {
 	results := make([]verdict.Result, len(batch))
 	for i, v := range batch {
-		var f *fault
+		var f *callFailure
 		if results[i], f = h.call(ctx, r, v, false); f != nil {
 			return nil, f
 		}
@@ -121,21 +121,21 @@ func (h *webhook) validate(ctx context.Context, r *review.Review, batch []*polic
 	return results, nil
 }
 
-func (h *webhook) mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, *fault) {
+func (h *webhookTransport) mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, *callFailure) {
 	return h.call(ctx, r, v, true)
 }
 
-func (h *webhook) call(ctx context.Context, r *review.Review, v *policy.Validator, mutating bool) (verdict.Result, *fault) {
+func (h *webhookTransport) call(ctx context.Context, r *review.Review, v *policy.Validator, mutating bool) (verdict.Result, *callFailure) {
 	body, err := admissionRequest(r)
 	if err != nil {
-		return verdict.Result{}, newFault(nothing, verdict.PluginError, "the review cannot be encoded")
+		return verdict.Result{}, newCallFailure(abandoned, verdict.PluginError, "the review cannot be encoded")
 	}
 	first := h.pick(nil)
 	if first == nil {
-		return verdict.Result{}, unreachedFault(errNoEndpoints)
+		return verdict.Result{}, unreachedFailure(errNoEndpoints)
 	}
 	reply, f := h.post(ctx, first, v, body)
-	if f != nil && f.evidence == unreached {
+	if f != nil && f.progress == unreached {
 		if second := h.pick(first); second != nil {
 			reply, f = h.post(ctx, second, v, body)
 		}
@@ -146,33 +146,33 @@ func (h *webhook) call(ctx context.Context, r *review.Review, v *policy.Validato
 	return admissionResult(reply, r.UID, mutating), nil
 }
 
-func (h *webhook) post(ctx context.Context, e *endpoint, v *policy.Validator, body []byte) ([]byte, *fault) {
+func (h *webhookTransport) post(ctx context.Context, e *endpoint, v *policy.Validator, body []byte) ([]byte, *callFailure) {
 	response, err := h.http.RoundTrip(h.request(ctx, e, v, body))
 	if err != nil {
 		if ctx.Err() == nil && errors.As(err, &connectError{}) {
 			e.down.Store(true)
-			return nil, unreachedFault(err)
+			return nil, unreachedFailure(err)
 		}
-		return nil, droppedFault(ctx, err, v)
+		return nil, droppedFailure(ctx, err, v)
 	}
 	defer response.Body.Close() //nolint:errcheck // Only read from.
 
 	switch code := response.StatusCode; {
 	case code >= 300 && code < 400:
-		return nil, newFault(answered, verdict.BadReply, "the webhook answered with a redirect (HTTP %d), which is never followed", code)
+		return nil, newCallFailure(answered, verdict.BadReply, "the webhook answered with a redirect (HTTP %d), which is never followed", code)
 	case code == http.StatusBadGateway, code == http.StatusServiceUnavailable, code == http.StatusGatewayTimeout:
-		return nil, newFault(suspect, verdict.Unavailable, "the webhook answered HTTP %d %s", code, http.StatusText(code))
+		return nil, newCallFailure(inconclusive, verdict.Unavailable, "the webhook answered HTTP %d %s", code, http.StatusText(code))
 	case code < 200 || code >= 300:
-		return nil, newFault(answered, verdict.PluginError, "the webhook answered HTTP %d %s", code, http.StatusText(code))
+		return nil, newCallFailure(answered, verdict.PluginError, "the webhook answered HTTP %d %s", code, http.StatusText(code))
 	}
 	reply, err := io.ReadAll(io.LimitReader(response.Body, int64(replyLimit(body))+1))
 	if err != nil {
-		return nil, droppedFault(ctx, err, v)
+		return nil, droppedFailure(ctx, err, v)
 	}
-	return reply, oversized(reply, body)
+	return reply, checkReplySize(reply, body)
 }
 
-func (h *webhook) request(ctx context.Context, e *endpoint, v *policy.Validator, body []byte) *http.Request {
+func (h *webhookTransport) request(ctx context.Context, e *endpoint, v *policy.Validator, body []byte) *http.Request {
 	target := &url.URL{Scheme: "https", Host: e.address, Path: cmp.Or(v.Backend.Path, "/")}
 	if h.tls == nil {
 		target.Scheme = "http"
@@ -194,22 +194,22 @@ func (h *webhook) request(ctx context.Context, e *endpoint, v *policy.Validator,
 	return request.WithContext(ctx)
 }
 
-func droppedFault(ctx context.Context, err error, v *policy.Validator) *fault {
+func droppedFailure(ctx context.Context, err error, v *policy.Validator) *callFailure {
 	if ctx.Err() != nil {
-		return contextFault(ctx, v)
+		return contextFailure(ctx, v)
 	}
-	return newFault(suspect, verdict.Unavailable, "the backend dropped the call: %s", cause(err))
+	return newCallFailure(inconclusive, verdict.Unavailable, "the backend dropped the call: %s", shortCause(err))
 }
 
-// probe shakes hands with every endpoint. It sends no review, since there is
-// none that every webhook is sure to take calmly.
-func (h *webhook) probe(ctx context.Context) error {
+// probe makes a TLS handshake with every endpoint. It sends no review, since any
+// made-up review could make some webhook log an error or crash.
+func (h *webhookTransport) probe(ctx context.Context) error {
 	endpoints := *h.endpoints.Load()
 	return anyAnswers(len(endpoints), func(i int) error {
 		conn, err := h.connect(ctx, endpoints[i].address)
 		if err == nil {
 			if h.tls == nil {
-				err = h.knock(ctx, conn)
+				err = h.probePlaintext(ctx, conn)
 			}
 			_ = conn.Close()
 		}
@@ -218,26 +218,27 @@ func (h *webhook) probe(ctx context.Context) error {
 	})
 }
 
-// knock stands in for the handshake, since the kernel accepts connections for a
-// frozen process too. OPTIONS * asks for no resource, and any reaction will do.
-func (h *webhook) knock(ctx context.Context, conn net.Conn) error {
+// probePlaintext stands in for the handshake, since the kernel accepts
+// connections for a frozen process too. It sends OPTIONS *, which asks for no
+// resource, and takes any reaction as a sign of life.
+func (h *webhookTransport) probePlaintext(ctx context.Context, conn net.Conn) error {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	request := http.Request{Method: http.MethodOptions, URL: &url.URL{Opaque: "*"}, Host: h.authority, Header: http.Header{"User-Agent": {"usher"}}, Close: true}
 	if request.Write(conn) == nil {
-		// A whole short reply, so that the server does not log a reset.
+		// Closing with a reply unread would make the server log a reset.
 		_, _ = conn.Read(make([]byte, 4<<10))
 	}
 	return ctx.Err()
 }
 
-func (*webhook) watch(context.Context, func()) {}
+func (*webhookTransport) watch(context.Context, func()) {}
 
-func (*webhook) describe(context.Context, *policy.Validator) ([]*pluginv1.CheckInfo, error) {
+func (*webhookTransport) describe(context.Context, *policy.Validator) ([]*pluginv1.CheckInfo, error) {
 	return nil, nil
 }
 
-func (*webhook) checkParams(context.Context, *policy.Validator) (policy.ParamCheck, error) {
+func (*webhookTransport) checkParams(context.Context, *policy.Validator) (policy.ParamCheck, error) {
 	return policy.ParamCheck{State: policy.ParamsGood}, nil
 }
 
-func (h *webhook) close() { h.http.CloseIdleConnections() }
+func (h *webhookTransport) close() { h.http.CloseIdleConnections() }

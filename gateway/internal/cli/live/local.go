@@ -34,7 +34,8 @@ type localFlags struct {
 	insecure             bool
 
 	// check fills these in.
-	target backend.Target
+	target backend.Override
+	speaks v1alpha1.Protocol
 	path   string
 }
 
@@ -50,10 +51,10 @@ func (f *localFlags) bind(cmd *cobra.Command) {
 func (f *localFlags) check() error {
 	for _, known := range []v1alpha1.Protocol{v1alpha1.ProtocolGRPC, v1alpha1.ProtocolAdmissionReview} {
 		if strings.EqualFold(f.protocol, string(known)) {
-			f.target.Protocol = known
+			f.speaks = known
 		}
 	}
-	if f.protocol != "" && f.target.Protocol == "" {
+	if f.protocol != "" && f.speaks == "" {
 		return fmt.Errorf("--protocol is %q: use GRPC or AdmissionReview", f.protocol)
 	}
 	bad := fmt.Errorf("--to is %q: give HOST:PORT, such as localhost:9000, or a webhook's http(s) URL with a port", f.to)
@@ -67,8 +68,8 @@ func (f *localFlags) check() error {
 			return errors.New("--to is an http URL, but a TLS flag is set: use https")
 		}
 		address, f.path, secure = u.Host, u.EscapedPath(), u.Scheme == "https"
-		if f.target.Protocol == "" {
-			f.target.Protocol = v1alpha1.ProtocolAdmissionReview
+		if f.speaks == "" {
+			f.speaks = v1alpha1.ProtocolAdmissionReview
 		}
 	}
 	host, port, err := net.SplitHostPort(address)
@@ -97,7 +98,7 @@ func (f *localFlags) check() error {
 
 // local answers a tunnel's calls from the plugin on this machine.
 type local struct {
-	client  *backend.Client
+	client  *backend.Pool
 	phase   policy.Phase
 	backend policy.Backend
 	log     *callLog
@@ -111,18 +112,15 @@ func (f *localFlags) open(target registration, log *callLog) (*local, error) {
 		l.phase = policy.Mutating
 	}
 	if deployed := target.spec.Backend; deployed != nil {
-		if f.target.Protocol == "" {
-			f.target.Protocol = deployed.Protocol
+		if f.speaks == "" {
+			f.speaks = deployed.Protocol
 		}
 		if f.path == "" {
 			f.path = deployed.Path
 		}
 	}
-	l.backend = policy.Backend{Address: f.target.Address, Protocol: f.target.Protocol, Path: f.path}
-	var err error
-	if l.client, err = backend.Connect(f.target); err != nil {
-		return nil, fmt.Errorf("--to %s: %w", f.to, err)
-	}
+	l.backend = policy.Backend{Address: f.target.Address, Protocol: f.speaks, Path: f.path}
+	l.client = backend.NewPool(backend.Options{Overrides: map[policy.Backend]backend.Override{l.backend: f.target}})
 	return l, nil
 }
 

@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/usher-gateway/usher/gateway/internal/audit"
+	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/backend/standalone"
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
 	"github.com/usher-gateway/usher/gateway/internal/cluster"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
@@ -28,7 +30,7 @@ const (
 type auditOptions struct {
 	kube         *command.Kube
 	output       *command.Output
-	backends     backendFlags
+	backends     standalone.Backends
 	qps          float32
 	rate         float64
 	pageSize     int
@@ -62,7 +64,7 @@ validator could not run or a resource could not be listed.`,
 	}
 	o.kube = command.BindKube(cmd).WithNamespace(cmd, "audit only this namespace (default: all, and cluster-scoped objects)")
 	o.output = command.BindOutput(cmd, "table", "json")
-	o.backends.bind(cmd)
+	bindBackends(cmd, &o.backends)
 	flags := cmd.Flags()
 	flags.Float32Var(&o.qps, "qps", 20, "most requests a second to the API server")
 	flags.Float64Var(&o.rate, "rate", 500, "most objects a second to review, or 0 for no limit")
@@ -105,18 +107,19 @@ func (o *auditOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 
-	b, err := o.backends.connect(loaded.Snapshot.Validators(), nil)
+	// Elsewhere a pod's address may belong to some other machine.
+	o.backends.InCluster = os.Getenv("KUBERNETES_SERVICE_HOST") != ""
+	b, err := o.backends.Connect(loaded.Snapshot.Validators())
 	if err != nil {
 		return err
 	}
 	defer b.Close()
-	if err := o.backends.unused(); err != nil {
+	if err := o.backends.CheckAllUsed(); err != nil {
 		return err
 	}
 	options.Caller = b
-	// Elsewhere a pod's address may belong to some other machine.
-	if os.Getenv("KUBERNETES_SERVICE_HOST") != "" {
-		stop, err := b.followEndpoints(ctx, client, loaded.Snapshot.Validators())
+	if o.backends.InCluster {
+		stop, err := followEndpoints(ctx, b, client, loaded.Snapshot.Validators())
 		if err != nil {
 			return err
 		}
@@ -156,18 +159,17 @@ func (o *auditOptions) run(cmd *cobra.Command) error {
 
 // followEndpoints keeps the pool's endpoints fresh, since an audit can outlast a
 // plugin's pods.
-func (b *backends) followEndpoints(ctx context.Context, client *cluster.Client, validators []*policy.Validator) (stop func(), err error) {
+func followEndpoints(ctx context.Context, pool *backend.Pool, client *cluster.Client, validators []*policy.Validator) (stop func(), err error) {
 	refresh := func(ctx context.Context) error {
 		endpoints, err := client.Endpoints(ctx, cluster.Services(validators))
 		if err == nil {
-			b.pool.SetEndpoints(endpoints)
+			pool.SetEndpoints(endpoints)
 		}
 		return err
 	}
 	if err := refresh(ctx); err != nil {
 		return nil, fmt.Errorf("finding the backends' endpoints: %w", err)
 	}
-	b.inCluster = true
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	go func() {

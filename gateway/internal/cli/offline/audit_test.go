@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/usher-gateway/usher/gateway/internal/backend/standalone"
 	"github.com/usher-gateway/usher/gateway/internal/cluster"
 	"github.com/usher-gateway/usher/gateway/internal/manifest"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
@@ -43,17 +44,18 @@ func TestInAPodAServiceIsCalledAtItsEndpoints(t *testing.T) {
 	p, err := manifest.LoadPolicy(t.Context(), docs, "")
 	must(err)
 	validators := policy.NewCompiler().Compile(p.Config).Validators()
-	b, err := new(backendFlags).connect(validators, func(ctx context.Context, address string) (net.Conn, error) {
+	backends := standalone.Backends{InCluster: true, Dial: func(ctx context.Context, address string) (net.Conn, error) {
 		if address != "192.0.2.7:9443" {
 			return nil, fmt.Errorf("dialled %s", address)
 		}
 		return new(net.Dialer).DialContext(ctx, "tcp", plugin)
-	})
+	}}
+	b, err := backends.Connect(validators)
 	must(err)
 	defer b.Close()
 	client, err := cluster.NewClient(&rest.Config{Host: api.URL})
 	must(err)
-	stop, err := b.followEndpoints(t.Context(), client, validators)
+	stop, err := followEndpoints(t.Context(), b, client, validators)
 	must(err)
 	defer stop()
 

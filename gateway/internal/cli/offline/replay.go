@@ -78,7 +78,7 @@ func (o *replayOptions) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer s.Close()
-	if err := o.backends.unused(); err != nil {
+	if err := o.backends.CheckAllUsed(); err != nil {
 		return err
 	}
 

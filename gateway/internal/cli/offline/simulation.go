@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/backend/standalone"
 	"github.com/usher-gateway/usher/gateway/internal/decision"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/manifest"
@@ -36,7 +38,7 @@ type policyFlags struct {
 	settings        policy.Settings
 	namespaceLabels map[string]string
 	at              time.Time
-	backends        backendFlags
+	backends        standalone.Backends
 }
 
 func (f *policyFlags) bind(cmd *cobra.Command) {
@@ -55,14 +57,20 @@ func (f *policyFlags) bind(cmd *cobra.Command) {
 	flags.StringVar(&f.settings.TenantLabel, "tenant-label", f.settings.TenantLabel, "the gateway's --tenant-label")
 	flags.StringVar(&f.settings.Namespace, "gateway-namespace", f.settings.Namespace, "the gateway's own namespace, which is never checked")
 	flags.StringSliceVar(&f.settings.ExemptNamespaces, "exempt-namespaces", nil, "the gateway's --exempt-namespaces")
-	f.backends.bind(cmd)
+	bindBackends(cmd, &f.backends)
+}
+
+func bindBackends(cmd *cobra.Command, b *standalone.Backends) {
+	cmd.Flags().StringArrayVar(&b.Overrides, "backend", nil,
+		"`NAME=ADDRESS` at which to reach the backend of the Service or validator NAME: HOST:PORT for plaintext, or https://HOST:PORT for the TLS that it declares (repeatable)")
+	cmd.Flags().StringVar(&b.TLSDir, "plugin-tls-dir", "", "folder with the gateway's client certificate (tls.crt, tls.key) and the plugins' CA (ca.crt), for mutual TLS")
 }
 
 // simulation is a gateway with a policy from files. It is not for concurrent use.
 type simulation struct {
 	policy   *manifest.Policy
 	snapshot *policy.Snapshot
-	backends *backends
+	backends *backend.Pool
 	engine   *engine.Engine
 	// warnings are what a cluster would show in the objects' status.
 	warnings []error
@@ -86,10 +94,16 @@ func (f *policyFlags) simulate(ctx context.Context, docs []*manifest.Document) (
 	config.Settings.GatewayUser = "system:serviceaccount:" + f.settings.Namespace + ":usher"
 
 	// The first pass only finds the backends to ask about parameters.
-	if s.backends, err = f.backends.connect(policy.NewCompiler().Compile(config).Validators(), nil); err != nil {
+	if s.backends, err = f.backends.Connect(policy.NewCompiler().Compile(config).Validators()); err != nil {
 		return nil, err
 	}
-	config.Params = func(v *policy.Validator) policy.ParamCheck { return s.backends.checkParams(ctx, v) }
+	config.Params = func(v *policy.Validator) policy.ParamCheck {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		// As in the gateway, a backend that does not answer has no objection.
+		answer, _ := s.backends.CheckParams(ctx, v)
+		return answer
+	}
 	s.snapshot = policy.NewCompiler().Compile(config)
 	if err := s.readStatus(); err != nil {
 		s.backends.Close()

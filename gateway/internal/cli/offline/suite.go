@@ -73,7 +73,7 @@ func (o *testOptions) runSuites(ctx context.Context, report *testReport, paths [
 	for _, d := range docs {
 		errs = append(errs, o.runSuite(ctx, report, d, shared))
 	}
-	return cmp.Or(errors.Join(errs...), o.backends.unused())
+	return cmp.Or(errors.Join(errs...), o.backends.CheckAllUsed())
 }
 
 func (o *testOptions) runSuite(ctx context.Context, report *testReport, d *manifest.Document, shared []*manifest.Document) error {

@@ -129,7 +129,7 @@ func (o *testOptions) runFiles(ctx context.Context, report *testReport, files []
 		return errors.Join(err, objectsErr)
 	}
 	defer s.Close()
-	if err := o.backends.unused(); err != nil {
+	if err := o.backends.CheckAllUsed(); err != nil {
 		return err
 	}
 	report.warn(s.warnings...)

@@ -13,33 +13,34 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-// evidence is what a call says about the health of its backend.
-type evidence int
+// progress is how far a failed call got, which decides what the breaker makes of it.
+type progress int
 
 const (
-	// answered: it replied, even if with a denial, an error or nonsense.
-	answered evidence = iota
-	// unreached: the call never got there.
+	// answered means that the backend replied, even if with an error or nonsense.
+	answered progress = iota
+	// unreached means that the call never got to the backend.
 	unreached
-	// suspect: the call timed out or was dropped. One slow or poisonous object
-	// does that to a healthy backend, so a probe decides.
-	suspect
-	// nothing: the caller went away.
-	nothing
+	// inconclusive means that the call timed out or was dropped. One costly
+	// object can do that to a healthy backend, so a probe decides.
+	inconclusive
+	// abandoned means that the call ended on this side, as when the requester
+	// went away. It says nothing about the backend.
+	abandoned
 )
 
-// fault is a call that failed as a whole.
-type fault struct {
+// callFailure is a call that failed as a whole.
+type callFailure struct {
 	failure  *verdict.Failure
-	evidence evidence
+	progress progress
 }
 
-func newFault(e evidence, kind verdict.Kind, format string, args ...any) *fault {
-	return &fault{failure: verdict.Failuref(kind, format, args...), evidence: e}
+func newCallFailure(p progress, kind verdict.Kind, format string, args ...any) *callFailure {
+	return &callFailure{failure: verdict.Failuref(kind, format, args...), progress: p}
 }
 
-// err keeps a nil fault from becoming a non-nil error.
-func (f *fault) err() error {
+// err keeps a nil callFailure from becoming a non-nil error.
+func (f *callFailure) err() error {
 	if f == nil {
 		return nil
 	}
@@ -48,57 +49,58 @@ func (f *fault) err() error {
 
 // FailureOf words the error of a gRPC call for the requester.
 func FailureOf(ctx context.Context, err error, v *policy.Validator) *verdict.Failure {
-	return rpcFault(ctx, err, v, true).failure
+	return rpcFailure(ctx, err, v, true).failure
 }
 
-// rpcFault classifies the error of an RPC. sent is whether it got a stream.
-func rpcFault(ctx context.Context, err error, v *policy.Validator, sent bool) *fault {
+// rpcFailure classifies the error of an RPC. sent says whether the call got as far
+// as a stream to some endpoint.
+func rpcFailure(ctx context.Context, err error, v *policy.Validator, sent bool) *callFailure {
 	if ctx.Err() != nil {
-		return contextFault(ctx, v)
+		return contextFailure(ctx, v)
 	}
 	s := status.Convert(err)
 	switch code, message := s.Code(), s.Message(); {
 	case code == codes.DeadlineExceeded, errors.Is(err, context.DeadlineExceeded):
-		return timeoutFault(v)
+		return timeoutFailure(v)
 	case !sent && (code == codes.Unavailable || code == codes.Canceled):
-		return unreachedFault(err)
+		return unreachedFailure(err)
 	case code == codes.Unavailable:
-		return newFault(suspect, verdict.Unavailable, "the backend dropped the call: %s", cause(err))
+		return newCallFailure(inconclusive, verdict.Unavailable, "the backend dropped the call: %s", shortCause(err))
 	case code == codes.ResourceExhausted && strings.Contains(message, fmt.Sprintf(" %d", MaxReplyBytes)) && strings.Contains(message, "larger than max"):
 		// The gateway's limit is also gRPC's default for a server.
-		return newFault(answered, verdict.BadReply, "the reply is above %d MiB, or the plugin accepts no request above that", MaxReplyBytes>>20)
+		return newCallFailure(answered, verdict.BadReply, "the reply is above %d MiB, or the plugin accepts no request above that", MaxReplyBytes>>20)
 	case code == codes.Internal && strings.Contains(message, "failed to unmarshal"):
-		return newFault(answered, verdict.BadReply, "the reply cannot be read: %s", lastClause(message))
+		return newCallFailure(answered, verdict.BadReply, "the reply cannot be read: %s", lastClause(message))
 	case code == codes.Unimplemented:
-		return newFault(answered, verdict.PluginError, "the backend does not serve this method of usher.plugin.v1: %s", message)
+		return newCallFailure(answered, verdict.PluginError, "the backend does not serve this method of usher.plugin.v1: %s", message)
 	default:
-		return newFault(answered, verdict.PluginError, "%s (gRPC %s)", message, code)
+		return newCallFailure(answered, verdict.PluginError, "%s (gRPC %s)", message, code)
 	}
 }
 
-func contextFault(ctx context.Context, v *policy.Validator) *fault {
+func contextFailure(ctx context.Context, v *policy.Validator) *callFailure {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return timeoutFault(v)
+		return timeoutFailure(v)
 	}
-	return newFault(nothing, verdict.Cancelled, "the requester went away")
+	return newCallFailure(abandoned, verdict.Cancelled, "the requester went away")
 }
 
-func timeoutFault(v *policy.Validator) *fault {
+func timeoutFailure(v *policy.Validator) *callFailure {
 	if v.Timeout == 0 {
-		return newFault(suspect, verdict.Timeout, "timed out")
+		return newCallFailure(inconclusive, verdict.Timeout, "timed out")
 	}
-	return newFault(suspect, verdict.Timeout, "timed out after %s", v.Timeout)
+	return newCallFailure(inconclusive, verdict.Timeout, "timed out after %s", v.Timeout)
 }
 
-func unreachedFault(err error) *fault {
-	return newFault(unreached, verdict.Unavailable, "cannot reach the backend: %s", cause(err))
+func unreachedFailure(err error) *callFailure {
+	return newCallFailure(unreached, verdict.Unavailable, "cannot reach the backend: %s", shortCause(err))
 }
 
-// cause cuts a transport error down to its last word. The layers around it
-// name pod addresses and ports, which mean nothing to a requester and would
+// shortCause cuts a transport error down to its root cause. The layers around
+// it name pod addresses and ports, which mean nothing to a requester and would
 // rewrite a status at every probe. It matches text because gRPC flattens the
 // errors of its dialer and of TLS into the message of a status.
-func cause(err error) string {
+func shortCause(err error) string {
 	if status.Code(err) == codes.DeadlineExceeded {
 		// Its text depends on which end saw the deadline first.
 		return "no answer"

@@ -25,30 +25,30 @@ import (
 
 var errNotServing = errors.New("its health check says that it is not serving")
 
-// channel is the gRPC transport: one connection to each endpoint, used in turn.
+// grpcTransport keeps one connection to each endpoint, used in turn.
 //
 // The one retry is gRPC's transparent retry. A call that was not written, or
 // that an endpoint refused unread as it shut down, goes to the next endpoint.
-type channel struct {
-	plugin
+type grpcTransport struct {
+	pluginCaller
 	conn      *grpc.ClientConn
 	resolver  *manual.Resolver
 	endpoints atomic.Int64
 }
 
-func newChannel(w wire, addresses []string) (*channel, error) {
-	c := &channel{resolver: manual.NewBuilderWithScheme("usher")}
-	c.setEndpoints(addresses)
+func newGRPCTransport(d dialConfig, addresses []string) (*grpcTransport, error) {
+	g := &grpcTransport{resolver: manual.NewBuilderWithScheme("usher")}
+	g.setEndpoints(addresses)
 	security := insecure.NewCredentials()
-	if w.tls != nil {
-		security = freshTLS{TransportCredentials: credentials.NewTLS(nil), config: w.tls}
+	if d.tls != nil {
+		security = reloadingTLS{TransportCredentials: credentials.NewTLS(nil), config: d.tls}
 	}
 	// The target is constant. An address only ever reaches the dialer, so a
 	// host named "unix" or "dns" is a host.
 	conn, err := grpc.NewClient("usher:///backend",
-		grpc.WithResolvers(c.resolver),
-		grpc.WithAuthority(w.authority),
-		grpc.WithContextDialer(w.dial),
+		grpc.WithResolvers(g.resolver),
+		grpc.WithAuthority(d.authority),
+		grpc.WithContextDialer(d.dial),
 		grpc.WithNoProxy(),
 		grpc.WithTransportCredentials(security),
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig":[{"round_robin":{}}]}`),
@@ -72,33 +72,33 @@ func newChannel(w wire, addresses []string) (*channel, error) {
 		),
 	)
 	if err != nil {
-		return nil, fmt.Errorf("set up gRPC to %s: %w", w.authority, err)
+		return nil, fmt.Errorf("set up gRPC to %s: %w", d.authority, err)
 	}
-	c.conn = conn
-	c.plugin = plugin{client: pluginv1.NewPluginServiceClient(conn), propagator: w.propagator}
+	g.conn = conn
+	g.pluginCaller = pluginCaller{client: pluginv1.NewPluginServiceClient(conn), propagator: d.propagator}
 	conn.Connect()
-	return c, nil
+	return g, nil
 }
 
 // setEndpoints lets the calls in flight on a removed endpoint finish.
-func (c *channel) setEndpoints(addresses []string) {
+func (g *grpcTransport) setEndpoints(addresses []string) {
 	endpoints := make([]resolver.Endpoint, len(addresses))
 	for i, address := range addresses {
 		endpoints[i].Addresses = []resolver.Address{{Addr: address}}
 	}
-	c.endpoints.Store(int64(len(addresses)))
-	c.resolver.UpdateState(resolver.State{Endpoints: endpoints})
+	g.endpoints.Store(int64(len(addresses)))
+	g.resolver.UpdateState(resolver.State{Endpoints: endpoints})
 }
 
 // probe asks up to three endpoints at once, as the balancer picks them, so
-// that one that is draining or frozen does not speak for the rest.
-func (c *channel) probe(ctx context.Context) error {
-	n := int(min(c.endpoints.Load(), 3))
-	return anyAnswers(n, func(int) error { return c.checkHealth(ctx) })
+// that one that is draining or frozen does not make the backend look down.
+func (g *grpcTransport) probe(ctx context.Context) error {
+	n := int(min(g.endpoints.Load(), 3))
+	return anyAnswers(n, func(int) error { return g.checkHealth(ctx) })
 }
 
-func (c *channel) checkHealth(ctx context.Context) error {
-	response, err := healthv1.NewHealthClient(c.conn).Check(ctx, &healthv1.HealthCheckRequest{})
+func (g *grpcTransport) checkHealth(ctx context.Context) error {
+	response, err := healthv1.NewHealthClient(g.conn).Check(ctx, &healthv1.HealthCheckRequest{})
 	switch code := status.Code(err); {
 	case code == codes.Unavailable, code == codes.DeadlineExceeded, code == codes.Canceled:
 		return err
@@ -110,22 +110,23 @@ func (c *channel) checkHealth(ctx context.Context) error {
 	}
 }
 
-func (c *channel) watch(ctx context.Context, changed func()) {
-	for state := c.conn.GetState(); c.conn.WaitForStateChange(ctx, state); {
-		state = c.conn.GetState()
+func (g *grpcTransport) watch(ctx context.Context, changed func()) {
+	for state := g.conn.GetState(); g.conn.WaitForStateChange(ctx, state); {
+		state = g.conn.GetState()
 		changed()
 	}
 }
 
-func (c *channel) close() { _ = c.conn.Close() }
+func (g *grpcTransport) close() { _ = g.conn.Close() }
 
-// freshTLS builds its configuration anew for each handshake.
-type freshTLS struct {
+// reloadingTLS builds its configuration anew for each handshake, so that it
+// follows rotated certificates.
+type reloadingTLS struct {
 	credentials.TransportCredentials
 	config func() (*tls.Config, error)
 }
 
-func (f freshTLS) ClientHandshake(ctx context.Context, _ string, conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
+func (f reloadingTLS) ClientHandshake(ctx context.Context, _ string, conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
 	config, err := f.config()
 	if err != nil {
 		return nil, nil, err
@@ -134,4 +135,4 @@ func (f freshTLS) ClientHandshake(ctx context.Context, _ string, conn net.Conn) 
 	return credentials.NewTLS(config).ClientHandshake(ctx, config.ServerName, conn)
 }
 
-func (f freshTLS) Clone() credentials.TransportCredentials { return f }
+func (f reloadingTLS) Clone() credentials.TransportCredentials { return f }
