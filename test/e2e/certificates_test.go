@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -44,8 +43,8 @@ func TestCertificates(t *testing.T) {
 	t.Run("a lost or damaged CA Secret is repaired with the same CAs", func(t *testing.T) {
 		want := certSecret(t, env, harness.Namespace, "usher-ca").Data
 		stop := certLoad(t, env, object)
-		for name, damage := range certDamages(env) {
-			installMust(t, damage(t.Context(), certSecret(t, env, harness.Namespace, "usher-ca")))
+		for name, damage := range certDamages(t, env, harness.Namespace, "usher-ca") {
+			damage()
 			certWaitSecret(t, env, harness.Namespace, "usher-ca", func(s *corev1.Secret) error {
 				if !maps.EqualFunc(s.Data, want, bytes.Equal) {
 					return fmt.Errorf("after being %s it has other CAs", name)
@@ -57,14 +56,15 @@ func TestCertificates(t *testing.T) {
 	})
 
 	t.Run("a team's Secret is repaired whatever it did", func(t *testing.T) {
-		damages := certDamages(env)
-		damages["given another team's certificate"] = func(ctx context.Context, s *corev1.Secret) error {
-			s.Data = certSecret(t, env, games.PolicyNamespace, pluginv1.TLSSecretName).Data
-			return env.Client.Update(ctx, s)
+		damages := certDamages(t, env, payments.PolicyNamespace, pluginv1.TLSSecretName)
+		damages["given another team's certificate"] = func() {
+			harness.Edit(t, env.User, payments.PolicyNamespace, pluginv1.TLSSecretName, func(s *corev1.Secret) {
+				s.Data = certSecret(t, env, games.PolicyNamespace, pluginv1.TLSSecretName).Data
+			})
 		}
 		roots := certRoots(certSecret(t, env, games.PolicyNamespace, pluginv1.TLSSecretName).Data["ca.crt"])
 		for name, damage := range damages {
-			installMust(t, damage(t.Context(), certSecret(t, env, payments.PolicyNamespace, pluginv1.TLSSecretName)))
+			damage()
 			certWaitSecret(t, env, payments.PolicyNamespace, pluginv1.TLSSecretName, func(s *corev1.Secret) error {
 				pair, err := tls.X509KeyPair(s.Data["tls.crt"], s.Data["tls.key"])
 				if err == nil {
@@ -219,19 +219,24 @@ func certRoots(bundle []byte) *x509.CertPool {
 	return roots
 }
 
-func certDamages(env *harness.Env) map[string]func(context.Context, *corev1.Secret) error {
-	garble := func(ctx context.Context, s *corev1.Secret) error {
+// certDamages returns ways to damage one Secret. The gateway may still be
+// writing it after the last repair, so each tries until it gets through.
+func certDamages(t *testing.T, env *harness.Env, namespace, name string) map[string]func() {
+	garble := func(s *corev1.Secret) {
 		for key := range s.Data {
 			s.Data[key] = []byte("junk")
 		}
-		return env.Client.Update(ctx, s)
 	}
-	return map[string]func(context.Context, *corev1.Secret) error{
-		"deleted": func(ctx context.Context, s *corev1.Secret) error { return env.Client.Delete(ctx, s) },
-		"garbled": garble,
-		"garbled and made immutable": func(ctx context.Context, s *corev1.Secret) error {
-			s.Immutable = new(true)
-			return garble(ctx, s)
+	return map[string]func(){
+		"deleted": func() {
+			harness.Eventually(t, func() error { return env.Client.Delete(t.Context(), certSecret(t, env, namespace, name)) })
+		},
+		"garbled": func() { harness.Edit(t, env.User, namespace, name, garble) },
+		"garbled and made immutable": func() {
+			harness.Edit(t, env.User, namespace, name, func(s *corev1.Secret) {
+				garble(s)
+				s.Immutable = new(true)
+			})
 		},
 	}
 }

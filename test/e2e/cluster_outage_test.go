@@ -197,8 +197,9 @@ func (s clusterSuite) labelGuard(t *testing.T, team *harness.Team) {
 				if subresource == "" {
 					return c.user.Client.Patch(ctx, ns, patch, client.DryRunAll)
 				}
-				// finalize takes only a whole object.
+				// finalize takes only a whole object. With no version it cannot conflict.
 				clusterMust(t, s.Client.Patch(ctx, ns, patch, client.DryRunAll))
+				ns.ResourceVersion = ""
 				return c.user.Client.SubResource(subresource).Update(ctx, ns, client.DryRunAll)
 			})
 			if err := harness.Lacks(answer.String(), c.want); err != nil {

@@ -76,7 +76,7 @@ func liveTunnelRefusals(t *testing.T, env *liveEnv) {
 		t.Errorf("a viewer's tunnel got %v and status %d", answer, code)
 	}
 	s.Status.Conditions[0].Status = metav1.ConditionTrue
-	if err := team.Client.Status().Update(t.Context(), s); !apierrors.IsForbidden(err) {
+	if err := team.Client.Status().Update(t.Context(), s, client.DryRunAll); !apierrors.IsForbidden(err) {
 		t.Errorf("an editor could accept a Session: %v", err)
 	}
 	dev(viewer, team.PolicyNamespace).Fails(t, "a tunnel needs the right to edit its Validator")

@@ -15,6 +15,9 @@ import (
 	"sync"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/internal/localcluster"
 	"github.com/usher-gateway/usher/test/harness"
@@ -223,8 +226,8 @@ func (e *liveEgress) publish(t *testing.T, env *harness.Env) {
 		ip := fmt.Sprintf("192.0.2.%d", i+1)
 		e.routes.Store(ip+":8443", g.Address)
 		pod := env.Create(t, harness.Pod(harness.Namespace, g.Name, "usher")).Object
-		pod.Object["status"] = map[string]any{"podIP": ip, "podIPs": []any{map[string]any{"ip": ip}}}
-		if err := env.Client.Status().Update(t.Context(), pod); err != nil {
+		status := fmt.Appendf(nil, `{"status": {"podIP": %[1]q, "podIPs": [{"ip": %[1]q}]}}`, ip)
+		if err := env.Client.Status().Patch(t.Context(), pod, client.RawPatch(types.MergePatchType, status)); err != nil {
 			t.Fatal(err)
 		}
 		addresses = append(addresses, fmt.Sprintf("{ip: %s, targetRef: {kind: Pod, namespace: %s, name: %s}}", ip, harness.Namespace, g.Name))

@@ -106,6 +106,29 @@ func (u *User) Apply(t testing.TB, yaml string) {
 	must(t, localcluster.Apply(context.Background(), u.Client, Objects(t, yaml)...))
 }
 
+// Edit reads an object, calls change on it, and writes it back. It starts again
+// when the gateway or a controller has written or replaced the object in
+// between, so change may run several times. Use it, or a patch, in place of
+// Client.Update.
+func Edit[T any, P interface {
+	*T
+	client.Object
+}](t testing.TB, u *User, namespace, name string, change func(P)) {
+	t.Helper()
+	Eventually(t, func() error {
+		object := P(new(T))
+		err := u.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, object)
+		if err == nil {
+			change(object)
+			err = u.Client.Update(t.Context(), object)
+		}
+		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			must(t, err)
+		}
+		return err
+	})
+}
+
 // Delete deletes the objects that exist. It may be called from t.Cleanup.
 func (u *User) Delete(t testing.TB, yaml string) {
 	t.Helper()
