@@ -5,7 +5,7 @@ SHELL := bash
 # $(call tool,NAME) is the path of a pinned program, installed on first use.
 tool = "$$(scripts/tool $(1))"
 
-# TESTFLAGS adds to `go test`, as in: make test PACKAGES=./test/e2e TESTFLAGS='-run Demo -v'
+# TESTFLAGS adds to `go test`, as in: make test PACKAGES=./test/e2e/demo TESTFLAGS='-run Tour -v'
 PACKAGES ?= ./...
 TESTFLAGS ?=
 LDFLAGS ?= -s -w

@@ -27,6 +27,14 @@ func Eventually(t testing.TB, check func() error) {
 	}
 }
 
+// Must ends the test if err is not nil.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // Contains fails the test, which goes on, unless text holds every wanted part.
 func Contains(t testing.TB, text string, want ...string) {
 	t.Helper()

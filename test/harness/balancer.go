@@ -36,7 +36,7 @@ type Balancer struct {
 func NewBalancer(t testing.TB) *Balancer {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	Must(t, err)
 	b := &Balancer{Address: listener.Addr().String(), ready: map[string]bool{}, open: map[net.Conn]bool{}}
 	b.work.Go(func() {
 		for {

@@ -29,7 +29,7 @@ func Binary(t testing.TB, name string) string {
 	t.Helper()
 	if dir := os.Getenv("USHER_TEST_BINARIES"); dir != "" {
 		path, err := exec.LookPath(filepath.Join(dir, name))
-		must(t, err)
+		Must(t, err)
 		return path
 	}
 	once, ok := builds[name]
@@ -37,7 +37,7 @@ func Binary(t testing.TB, name string) string {
 		t.Fatalf("Usher has no binary named %q", name)
 	}
 	path, err := once()
-	must(t, err)
+	Must(t, err)
 	return path
 }
 

@@ -52,7 +52,7 @@ func stringAttribute(attributes []*commonv1.KeyValue, key string) string {
 func NewCollector(t testing.TB) *Collector {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	Must(t, err)
 	c := &Collector{Address: listener.Addr().String()}
 	server := grpc.NewServer()
 	collecttrace.RegisterTraceServiceServer(server, traceService{c: c})

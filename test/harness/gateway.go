@@ -64,7 +64,7 @@ func (e *Env) LaunchGateway(t testing.TB, args ...string) *Gateway {
 // WaitReady waits until the replica is ready and the Balancer sends it traffic.
 func (g *Gateway) WaitReady(t testing.TB) {
 	t.Helper()
-	must(t, g.WaitOK(t.Context(), http.DefaultClient, g.OpsURL+"/readyz"))
+	Must(t, g.WaitOK(t.Context(), http.DefaultClient, g.OpsURL+"/readyz"))
 	Eventually(t, func() error {
 		if !slices.Contains(g.balancer.Ready(), g.Address) {
 			return fmt.Errorf("the balancer does not send traffic to %s", g.Name)
@@ -108,7 +108,7 @@ func (g *Gateway) Decisions(t testing.TB) []map[string]any {
 func (e *Env) Entries(t testing.TB) []admissionregistrationv1.ValidatingWebhook {
 	t.Helper()
 	var configuration admissionregistrationv1.ValidatingWebhookConfiguration
-	must(t, client.IgnoreNotFound(e.Client.Get(t.Context(), client.ObjectKey{Name: "usher"}, &configuration)))
+	Must(t, client.IgnoreNotFound(e.Client.Get(t.Context(), client.ObjectKey{Name: "usher"}, &configuration)))
 	return configuration.Webhooks
 }
 

@@ -22,7 +22,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/usher-gateway/usher/internal/localcluster"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
@@ -30,6 +32,9 @@ import (
 
 // Namespace is the gateway's own namespace.
 const Namespace = localcluster.Namespace
+
+// With no logger, controller-runtime prints a stack trace after 30 seconds.
+var discardClientLogs = sync.OnceFunc(func() { ctrllog.SetLogger(logr.Discard()) })
 
 // Options say how an Env differs from the usual one.
 type Options struct {
@@ -91,11 +96,12 @@ func Start(t testing.TB, o Options) *Env {
 // roles, but no gateway. With Cluster.NoCRDs it is left empty.
 func StartCluster(t testing.TB, o Options) *Env {
 	t.Helper()
+	discardClientLogs()
 	if o.Cluster.Progress == nil {
 		o.Cluster.Progress = t.Output()
 	}
 	cluster, err := localcluster.Start(t.Context(), o.Cluster)
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
 			for _, p := range cluster.Processes() {
@@ -110,7 +116,7 @@ func StartCluster(t testing.TB, o Options) *Env {
 	e.User = e.UserFrom(t, cluster.Kubeconfig)
 	if !o.Cluster.NoCRDs {
 		// The gateway gets only the shipped roles, so a missing right fails tests.
-		must(t, localcluster.ApplyRoles(t.Context(), e.Client))
+		Must(t, localcluster.ApplyRoles(t.Context(), e.Client))
 		e.gatewayKubeconfig = e.AsServiceAccount(t, Namespace, localcluster.ServiceAccount).Kubeconfig
 	}
 	return e
@@ -131,7 +137,7 @@ func (e *Env) PluginTLSDir(t testing.TB, namespace string) string {
 	t.Helper()
 	dir := t.TempDir()
 	stop, err := localcluster.MountSecret(t.Context(), e.Client, client.ObjectKey{Namespace: namespace, Name: pluginv1.TLSSecretName}, dir)
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(stop)
 	return dir
 }
@@ -141,7 +147,7 @@ func (e *Env) PluginTLSDir(t testing.TB, namespace string) string {
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	port, err := localcluster.ReservePort()
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(port.Release)
 	return port.Address
 }
@@ -156,11 +162,4 @@ func (e *Env) APIServerMetrics(t testing.TB) Metrics {
 func Scrape(t testing.TB, url string) Metrics {
 	t.Helper()
 	return scrape(t, http.DefaultClient, url)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -15,12 +15,12 @@ type Metrics string
 func scrape(t testing.TB, c *http.Client, url string) Metrics {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, http.NoBody)
-	must(t, err)
+	Must(t, err)
 	response, err := c.Do(request)
-	must(t, err)
+	Must(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	must(t, err)
+	Must(t, err)
 	if response.StatusCode != http.StatusOK {
 		t.Fatalf("%s answers %s: %s", url, response.Status, body)
 	}

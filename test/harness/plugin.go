@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -85,7 +86,7 @@ func (p *Plugin) Start(t testing.TB) {
 		transport = credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: p.loadTLS})
 	}
 	listener, err := net.Listen("tcp", p.Address)
-	must(t, err)
+	Must(t, err)
 	server := grpc.NewServer(grpc.Creds(transport), grpc.MaxRecvMsgSize(pluginv1.MaxMessageBytes),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pluginv1.MinPingInterval, PermitWithoutStream: true}))
 	pluginv1.RegisterPluginServiceServer(server, p)
@@ -131,6 +132,12 @@ func (p *Plugin) Backend() string {
 		mode = "Mutual"
 	}
 	return fmt.Sprintf("{address: %q, tls: {mode: %s}}", p.Address, mode)
+}
+
+// Spec returns the spec of a Validator or Mutator that calls one of the plugin's
+// checks, with time to spare. Each of more is another line of it.
+func (p *Plugin) Spec(check, match string, more ...string) string {
+	return strings.Join(append([]string{"backend: " + p.Backend(), "check: " + check, "timeout: 20s", "match: " + match}, more...), "\n")
 }
 
 // On sets how a check answers from now on.

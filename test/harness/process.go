@@ -46,7 +46,7 @@ func startCommand(t testing.TB, command localcluster.Command) *Process {
 	p, name := &Process{command: command}, command.Name
 	var err error
 	p.Process, err = p.command.Start()
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(func() {
 		p.Kill()
 		failOnCrash(t, name, p.Log(t))
@@ -70,7 +70,7 @@ func (p *Process) Restart(t testing.TB) {
 	t.Helper()
 	p.Kill()
 	process, err := p.command.Start()
-	must(t, err)
+	Must(t, err)
 	p.Process = process
 }
 
@@ -83,13 +83,13 @@ func (p *Process) Thaw() { p.Signal(syscall.SIGCONT) }
 // Log returns all that the process has written to standard error.
 func (p *Process) Log(t testing.TB) string {
 	t.Helper()
-	return readFile(t, p.Stderr)
+	return ReadFile(t, p.Stderr)
 }
 
 // Output returns all that the process has written to standard output.
 func (p *Process) Output(t testing.TB) string {
 	t.Helper()
-	return readFile(t, p.Stdout)
+	return ReadFile(t, p.Stdout)
 }
 
 // WaitListening waits until address accepts connections.
@@ -109,10 +109,11 @@ func (p *Process) WaitListening(t testing.TB, address string) {
 	})
 }
 
-func readFile(t testing.TB, path string) string {
+// ReadFile returns a file's text.
+func ReadFile(t testing.TB, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	Must(t, err)
 	return string(content)
 }
 

@@ -61,15 +61,15 @@ func (e *Env) Team(t testing.TB, name string, edits ...func(*v1alpha1.TenantSpec
 		  allow: {failClosed: true, mutation: true, plaintext: true, addresses: ["127.0.0.1:*"]}
 		  limits: {timeout: 25s}`, name))
 	var tenant v1alpha1.Tenant
-	must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &tenant))
+	Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &tenant))
 	for _, edit := range edits {
 		edit(&tenant.Spec)
 	}
 	var err error
 	object.Object["spec"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&tenant.Spec)
-	must(t, err)
+	Must(t, err)
 	text, err := object.MarshalJSON()
-	must(t, err)
+	Must(t, err)
 	e.Apply(t, string(text))
 	t.Cleanup(func() {
 		// The API server may be down by now, and the cluster is then about to end.

@@ -38,7 +38,7 @@ type User struct {
 func (e *Env) As(t testing.TB, name string, groups ...string) *User {
 	t.Helper()
 	kubeconfig, err := e.Cluster.KubeconfigFor(name, groups...)
-	must(t, err)
+	Must(t, err)
 	return e.UserFrom(t, kubeconfig)
 }
 
@@ -46,7 +46,7 @@ func (e *Env) As(t testing.TB, name string, groups ...string) *User {
 func (e *Env) AsServiceAccount(t testing.TB, namespace, name string) *User {
 	t.Helper()
 	kubeconfig, err := e.Cluster.ServiceAccountKubeconfig(t.Context(), namespace, name)
-	must(t, err)
+	Must(t, err)
 	return e.UserFrom(t, kubeconfig)
 }
 
@@ -54,12 +54,12 @@ func (e *Env) AsServiceAccount(t testing.TB, namespace, name string) *User {
 func (e *Env) UserFrom(t testing.TB, kubeconfig string) *User {
 	t.Helper()
 	config, err := localcluster.LoadConfig(kubeconfig)
-	must(t, err)
+	Must(t, err)
 	config.WarningHandlerWithContext = warningCollector{}
 	types := runtime.NewScheme()
-	must(t, errors.Join(scheme.AddToScheme(types), v1alpha1.AddToScheme(types)))
+	Must(t, errors.Join(scheme.AddToScheme(types), v1alpha1.AddToScheme(types)))
 	c, err := client.NewWithWatch(config, client.Options{Scheme: types})
-	must(t, err)
+	Must(t, err)
 	return &User{Kubeconfig: kubeconfig, Config: config, Client: c, cluster: e.Cluster}
 }
 
@@ -67,7 +67,7 @@ func (e *Env) UserFrom(t testing.TB, kubeconfig string) *User {
 func (u *User) HTTPClient(t testing.TB) *http.Client {
 	t.Helper()
 	c, err := rest.HTTPClientFor(u.Config)
-	must(t, err)
+	Must(t, err)
 	return c
 }
 
@@ -103,7 +103,7 @@ func (u *User) Usher(t testing.TB, args ...string) Result {
 // refused. It is much faster than kubectl.
 func (u *User) Apply(t testing.TB, yaml string) {
 	t.Helper()
-	must(t, localcluster.Apply(context.Background(), u.Client, Objects(t, yaml)...))
+	Must(t, localcluster.Apply(context.Background(), u.Client, Objects(t, yaml)...))
 }
 
 // Edit reads an object, calls change on it, and writes it back. It starts again
@@ -123,7 +123,7 @@ func Edit[T any, P interface {
 			err = u.Client.Update(t.Context(), object)
 		}
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
-			must(t, err)
+			Must(t, err)
 		}
 		return err
 	})
@@ -133,7 +133,7 @@ func Edit[T any, P interface {
 func (u *User) Delete(t testing.TB, yaml string) {
 	t.Helper()
 	for _, object := range Objects(t, yaml) {
-		must(t, client.IgnoreNotFound(u.Client.Delete(context.Background(), object)))
+		Must(t, client.IgnoreNotFound(u.Client.Delete(context.Background(), object)))
 	}
 }
 
@@ -156,6 +156,14 @@ func (a Answer) String() string {
 		text = fmt.Sprintf("%d: %v", a.Status.Code, a.Err)
 	}
 	return strings.Join(append([]string{text}, a.Warnings...), "\nWarning: ")
+}
+
+// Allowed fails the test, which goes on, if the write was refused.
+func (a Answer) Allowed(t testing.TB) {
+	t.Helper()
+	if a.Err != nil {
+		t.Errorf("refused: %s", a)
+	}
 }
 
 type answerKey struct{}

@@ -27,7 +27,7 @@ func TestEditStartsAgainAfterAnotherWriter(t *testing.T) {
 	})
 
 	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "settings"}}
-	must(t, env.Client.Get(t.Context(), client.ObjectKeyFromObject(stored), stored))
+	Must(t, env.Client.Get(t.Context(), client.ObjectKeyFromObject(stored), stored))
 	if want := map[string]string{"owner": "third", "seen": "third"}; !maps.Equal(stored.Data, want) {
 		t.Errorf("got %v, want %v", stored.Data, want)
 	}

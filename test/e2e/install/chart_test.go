@@ -1,0 +1,136 @@
+package install
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/usher-gateway/usher/test/harness"
+)
+
+const everyOption = "--values=testdata/everything.yaml"
+
+func chartDir(t *testing.T) string { return filepath.Join(harness.Root(t), "deploy", "chart") }
+
+func renderChart(t *testing.T, args ...string) harness.Result {
+	t.Helper()
+	return harness.Run(t, exec.Command(harness.Tool(t, "helm"),
+		append([]string{"template", "usher", chartDir(t), "--namespace", harness.Namespace}, args...)...))
+}
+
+func TestChartRendersTheSameEachTimeAndWithoutHooks(t *testing.T) {
+	t.Parallel()
+	first := renderChart(t, everyOption, "--include-crds").OK(t)
+	if diff := cmp.Diff(first, renderChart(t, everyOption, "--include-crds").OK(t)); diff != "" {
+		t.Errorf("two renderings differ:\n%s", diff)
+	}
+	seen := map[string]bool{}
+	for _, object := range harness.Objects(t, first) {
+		id := object.GetKind() + "/" + object.GetName()
+		if seen[id] || object.GetAnnotations()["helm.sh/hook"] != "" {
+			t.Errorf("%s is a hook or a duplicate, which Argo CD and kubectl would apply", id)
+		}
+		seen[id] = true
+	}
+	for _, id := range []string{"Tenant/payments", "Certificate/usher-serving", "ServiceMonitor/usher", "CronJob/usher-audit"} {
+		if !seen[id] {
+			t.Errorf("%s is missing", id)
+		}
+	}
+	if seen["Tenant/platform"] {
+		t.Error("a Tenant that was set to null is rendered")
+	}
+	harness.Contains(t, first, "registry.example.com/usher-gateway/usher:1.2.3", "value: 1843MiB", "hostNetwork: true",
+		"--exempt-namespaces=cilium,openshift,openshift-apiserver,", "--ca-bundle-file=/etc/usher/serving-ca/ca.crt")
+}
+
+func TestChartShipsTheDashboardsAndRulesUnchanged(t *testing.T) {
+	t.Parallel()
+	read := func(name string) (content any) {
+		data, err := os.ReadFile(filepath.Join(harness.Root(t), "dashboards", name))
+		harness.Must(t, err)
+		harness.Must(t, yaml.Unmarshal(data, &content))
+		return content
+	}
+	shipped := 0
+	for _, object := range harness.Objects(t, renderChart(t, everyOption).OK(t)) {
+		if object.GetKind() == "PrometheusRule" {
+			shipped++
+			if diff := cmp.Diff(read("prometheus/usher.rules.yaml"), object.Object["spec"]); diff != "" {
+				t.Error(diff)
+			}
+		}
+		files, _, _ := unstructured.NestedStringMap(object.Object, "data")
+		for name, text := range files {
+			shipped++
+			var dashboard any
+			harness.Must(t, json.Unmarshal([]byte(text), &dashboard))
+			if diff := cmp.Diff(read("grafana/"+name), dashboard); diff != "" {
+				t.Error(diff)
+			}
+		}
+	}
+	if shipped != 5 {
+		t.Errorf("want four dashboards and the rules, got %d files", shipped)
+	}
+}
+
+func TestChartTakesTheValuesInTheDocs(t *testing.T) {
+	t.Parallel()
+	for _, values := range harness.Examples(t, "docs/install.md", "yaml") {
+		path := filepath.Join(t.TempDir(), "values.yaml")
+		harness.Must(t, os.WriteFile(path, []byte(values.Text), 0o600))
+		renderChart(t, "--values", path).OK(t)
+	}
+}
+
+func TestChartRefusesValuesThatCannotWork(t *testing.T) {
+	t.Parallel()
+	for set, want := range map[string]string{
+		"gateway.replica=3":                                "replica",
+		"tenants.games.allow.failclosed=true":              "failclosed",
+		"distribution=rancher":                             "distribution",
+		"exemptNamespaces={openshift-*}":                   "exemptNamespaces",
+		"gateway.resources.limits.memory=1.5G":             "memory",
+		"gateway.port=8080":                                "must differ",
+		"tls.certManager.enabled=true,tls.secretName=mine": "set one",
+		"tls.clientCA.names={kube-apiserver}":              "set tls.clientCA.configMapName too",
+	} {
+		renderChart(t, "--set", set).Fails(t, want)
+	}
+}
+
+// checkChartOptions has a real API server judge what the options render, and
+// the real programs judge their flags.
+func checkChartOptions(t *testing.T, env *harness.Env) {
+	for _, object := range harness.Objects(t, renderChart(t, everyOption).OK(t)) {
+		if slices.Contains([]string{"cert-manager.io", "monitoring.coreos.com"}, object.GroupVersionKind().Group) {
+			continue
+		}
+		if err := env.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object.DeepCopy()),
+			client.DryRunAll, client.FieldOwner("helm"), client.ForceOwnership); err != nil {
+			t.Errorf("%s %s: %v", object.GetKind(), object.GetName(), err)
+		}
+		for _, path := range []string{"spec.template.spec", "spec.jobTemplate.spec.template.spec"} {
+			fields, found, _ := unstructured.NestedMap(object.Object, strings.Split(path, ".")...)
+			if !found {
+				continue
+			}
+			var pod corev1.PodSpec
+			harness.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &pod))
+			c := pod.Containers[0]
+			harness.Run(t, exec.Command(harness.Binary(t, filepath.Base(c.Command[0])), append(c.Args, "--help")...)).OK(t)
+		}
+	}
+}

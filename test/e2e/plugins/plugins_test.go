@@ -1,0 +1,207 @@
+// Package plugins tests what a plugin's author uses: the scaffold, the TypeScript
+// example, `usher plugin verify` and the stock checks.
+package plugins
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/status"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
+	"github.com/usher-gateway/usher/test/harness"
+)
+
+func TestPluginAuthors(t *testing.T) {
+	t.Parallel()
+	env := harness.Start(t, harness.Options{})
+
+	t.Run("a TypeScript plugin answers the gateway alone, over mutual TLS", func(t *testing.T) {
+		team := env.Team(t, "typescript")
+		address, tlsDir := harness.FreeAddress(t), env.PluginTLSDir(t, team.PolicyNamespace)
+		main := buildTypeScript(t)
+		plugin := harness.StartProcess(t, "typescript", nil, "node", main, "--listen", address, "--tls-dir", tlsDir)
+		plugin.WaitListening(t, address)
+		checkReplicaLimit(t, env, team, address)
+
+		verify := []string{"plugin", "verify", address, "--timeout=30s", "--params={maxReplicas: 3}", "--server-name=plugin." + team.PolicyNamespace + ".svc", "--tls-dir"}
+		harness.Contains(t, env.Usher(t, append(verify, clientCertificateDir(t, env))...).OK(t), "client certificate", "batch", "0 failed")
+		plugin.Terminate(t)
+		checkRefusesAnotherClient(t, main)
+	})
+
+	t.Run("a new plugin passes its tests outside the repository, and serves", func(t *testing.T) {
+		team := env.Team(t, "scaffold")
+		dir := filepath.Join(t.TempDir(), "my plugins", "quotas")
+		env.Usher(t, "plugin", "new", "quotas", "--dir", dir, "--namespace", team.PolicyNamespace, "--checkout", harness.Root(t)).OK(t)
+		flags := []string{fmt.Sprint("-race=", harness.RaceEnabled()), "-ldflags=-s -w"}
+		harness.Contains(t, runIn(t, dir, "go", append([]string{"test", "-vet=off", "-v"}, flags...)...), "--- PASS: TestReplicas/replicas.yaml/above_the_limit")
+		runIn(t, dir, "go", append([]string{"build"}, flags...)...)
+		env.Kubectl(t, "apply", "--dry-run=server", "-f", filepath.Join(dir, "deploy")).OK(t)
+
+		address := harness.FreeAddress(t)
+		plugin := harness.StartProcess(t, "quotas", nil, filepath.Join(dir, "quotas"),
+			"--listen", address, "--tls-dir", env.PluginTLSDir(t, team.PolicyNamespace), "--shutdown-delay=0s")
+		plugin.WaitListening(t, address)
+		checkReplicaLimit(t, env, team, address)
+		plugin.Terminate(t)
+	})
+
+	t.Run("the stock server keeps the contract", func(t *testing.T) {
+		verify := []string{"plugin", "verify", env.StockAddress, "--timeout=30s", "--server-name=plugin." + harness.Namespace + ".svc",
+			"--tls-dir", clientCertificateDir(t, env)}
+		harness.Contains(t, env.Usher(t, verify...).OK(t), "images", "not probed, since it needs --check and --params", "0 failed")
+		harness.Contains(t, env.Usher(t, append(verify, "--check=sidecar", "--params={containers: [{name: logs, image: logs}]}")...).OK(t), "patch", "0 warned, 0 failed")
+	})
+
+	t.Run("verify fails a plugin that passes an unknown check", func(t *testing.T) {
+		result := env.Usher(t, "plugin", "verify", harness.NewPlugin(t).Address, "--plaintext", "--timeout=30s")
+		if result.Code != 1 || !strings.Contains(result.Stdout, "unknown check: got PASS") {
+			t.Error(result)
+		}
+	})
+
+	t.Run("the stock checks judge what the API server really sends", func(t *testing.T) {
+		team := env.Team(t, "stock")
+		pods := "\ntimeout: 10s\nfailurePolicy: Fail\nmatch: " + harness.Match("pods", "CREATE", "UPDATE")
+		team.Mutator(t, "sidecar", "check: sidecar\nparams: {initContainers: [{name: logs, image: 'logs:1', restartPolicy: Always}]}"+pods)
+		team.Mutator(t, "defaults", "check: defaults\nparams: {labels: {tier: standard}}"+pods)
+		team.Validator(t, "naming", "check: naming\nparams: {pattern: 'web-[a-z0-9]+'}"+pods)
+		team.Validator(t, "podsecurity", "check: podsecurity\nparams: {level: baseline}"+pods)
+		team.Validator(t, "cel", `check: cel`+"\n"+`params: {validations: [{expression: "object.metadata.labels.tier != 'gold' || namespaceObject.metadata.name != 'stock'", message: no gold here}]}`+pods)
+
+		const pod = "{apiVersion: v1, kind: Pod, metadata: {namespace: stock, %s}, spec: {hostPID: %t, containers: [{name: app, image: app}]}}"
+		env.WaitDenied(t, fmt.Sprintf(pod, "generateName: db-, labels: {tier: gold}", true), "metadata.generateName", "spec.hostPID", "no gold here")
+		answer := env.Create(t, fmt.Sprintf(pod, "generateName: web-", false))
+		if answer.Err != nil {
+			t.Fatal(answer)
+		}
+		name := answer.Object.GetName()
+		env.Kubectl(t, "-n", "stock", "label", "pod", name, "touched=true").OK(t)
+		if got := env.Kubectl(t, "-n", "stock", "get", "pod", name, "-o", "jsonpath={.metadata.labels.tier} {.spec.initContainers[*].name}").OK(t); got != "standard logs" {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
+// checkReplicaLimit registers a replicas check, and expects it to work.
+func checkReplicaLimit(t *testing.T, env *harness.Env, team *harness.Team, address string) {
+	t.Helper()
+	spec := fmt.Sprintf("backend: {address: %q}\ncheck: replicas\ntimeout: 10s\nfailurePolicy: Fail\nmatch: %s\nparams: ", address, harness.Match("deployments.apps"))
+	team.Validator(t, "replicas", spec+"{maxReplicas: 3}")
+	deployment := func(replicas int) string {
+		return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: a, namespace: %s}, spec: {replicas: %d, selector: {matchLabels: {a: b}},"+
+			" template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}", team.Namespace, replicas)
+	}
+	env.WaitDenied(t, deployment(5), "spec.replicas: 5 is above the limit of 3", "["+team.Name+"/replicas]")
+	env.WaitAllowed(t, deployment(3))
+
+	team.Apply(t, team.Manifest("Validator", "misspelt", spec+"{maxReplica: 3}"))
+	harness.Contains(t, env.WaitCondition(t, "Validator", team.PolicyNamespace, "misspelt", "Accepted=False").Message, "params.maxReplica", "unknown parameter")
+}
+
+func runIn(t *testing.T, dir, program string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir = dir
+	return harness.Run(t, cmd).OK(t)
+}
+
+// buildTypeScript builds a copy that has nothing of Usher but the contract.
+func buildTypeScript(t *testing.T) (main string) {
+	t.Helper()
+	const example = "plugins/examples/typescript/"
+	root := t.TempDir()
+	for _, name := range []string{
+		"proto/usher/plugin/v1/plugin.proto", example + ".npmrc", example + "package.json", example + "package-lock.json",
+		example + "tsconfig.json", example + "src/main.ts", example + "src/replicas.ts",
+	} {
+		data, err := os.ReadFile(filepath.Join(harness.Root(t), name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		writeFile(t, filepath.Join(root, name), data)
+	}
+	dir := filepath.Join(root, example)
+	runIn(t, dir, "npm", "ci", "--prefer-offline")
+	runIn(t, dir, "npm", "run", "build")
+	return filepath.Join(dir, "dist", "main.js")
+}
+
+func writeFile(t *testing.T, path string, data []byte) {
+	t.Helper()
+	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	if err == nil {
+		err = os.WriteFile(path, data, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// clientCertificateDir holds the client certificate that the gateway gives to audits.
+func clientCertificateDir(t *testing.T, env *harness.Env) string {
+	t.Helper()
+	var secret corev1.Secret
+	harness.Eventually(t, func() error {
+		return env.Client.Get(t.Context(), client.ObjectKey{Namespace: harness.Namespace, Name: "usher-audit-tls"}, &secret)
+	})
+	dir := t.TempDir()
+	for name, data := range secret.Data {
+		writeFile(t, filepath.Join(dir, name), data)
+	}
+	return dir
+}
+
+// checkRefusesAnotherClient calls with a certificate that the plugin trusts,
+// and that is not the gateway's. One certificate is CA, server and client.
+func checkRefusesAnotherClient(t *testing.T, main string) {
+	t.Helper()
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	check(err)
+	template := &x509.Certificate{DNSNames: []string{"other.usher.dev"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template.Subject.CommonName = "other"
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	check(err)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	check(err)
+	dir, address, certPEM := t.TempDir(), harness.FreeAddress(t), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+	writeFile(t, filepath.Join(dir, "ca.crt"), certPEM)
+	writeFile(t, filepath.Join(dir, "tls.crt"), certPEM)
+	writeFile(t, filepath.Join(dir, "tls.key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}))
+	harness.StartProcess(t, "typescript-other", nil, "node", main, "--listen", address, "--tls-dir", dir).WaitListening(t, address)
+
+	config := &tls.Config{ServerName: "other.usher.dev", RootCAs: x509.NewCertPool(), Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}}
+	config.RootCAs.AppendCertsFromPEM(certPEM)
+	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(credentials.NewTLS(config)))
+	check(err)
+	defer conn.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	defer cancel()
+	if _, err := pluginv1.NewPluginServiceClient(conn).Validate(ctx, &pluginv1.ValidateRequest{}, grpc.WaitForReady(true)); status.Code(err) != codes.PermissionDenied {
+		t.Errorf("another client got %v", err)
+	}
+}
