@@ -7,7 +7,7 @@ builds:
     binary: usher
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/usher-gateway/usher/gateway/internal/cli/install.version=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/usher-gateway/usher/gateway/internal/version.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
     goos: [linux, darwin]
     goarch: [amd64, arm64]

@@ -49,7 +49,7 @@ func createdBy(_ context.Context, r sdk.Request[metav1.PartialObjectMetadata], _
 const guide = "../../docs/writing-a-plugin.md"
 
 func TestTheGuidesCodeIsCodeThatRuns(t *testing.T) {
-	compiled := string(must(os.ReadFile("guide_test.go"))) + string(must(os.ReadFile("../../gateway/internal/cli/plugin/template/main.go.tmpl")))
+	compiled := string(must(os.ReadFile("guide_test.go"))) + string(must(os.ReadFile("../../gateway/internal/scaffold/templates/go/main.go.tmpl")))
 	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile(guide))), -1)
 	if len(blocks) == 0 {
 		t.Fatal("the guide has no code")

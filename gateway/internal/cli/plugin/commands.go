@@ -1,5 +1,5 @@
-// Package plugin helps plugin authors: it starts a new plugin, and checks a
-// running one against the contract. It knows a plugin only through gRPC.
+// Package plugin holds usher plugin new and usher plugin verify: the flags and
+// the output of the packages scaffold and conformance.
 package plugin
 
 import (

@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/usher-gateway/usher/gateway/internal/cli/install"
 	"github.com/usher-gateway/usher/gateway/internal/cluster"
 	"github.com/usher-gateway/usher/gateway/internal/cluster/wake"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/telemetry"
+	"github.com/usher-gateway/usher/gateway/internal/version"
 	"github.com/usher-gateway/usher/gateway/internal/webhook"
 )
 
@@ -35,7 +35,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 	}
 	g := &gateway{opts: opts}
 	g.telemetry, err = telemetry.New(ctx, telemetry.Options{
-		Version: install.Version(), Replica: opts.Replica, Log: opts.Stderr, LogLevel: opts.LogLevel,
+		Version: version.String(), Replica: opts.Replica, Log: opts.Stderr, LogLevel: opts.LogLevel,
 		DecisionLog: opts.Stdout, DecisionLogSample: opts.DecisionLogSample, MaxTracesPerSecond: opts.MaxTracesPerSecond,
 	})
 	if err != nil {

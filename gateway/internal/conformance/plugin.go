@@ -1,6 +1,7 @@
-package plugin
+package conformance
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -23,46 +24,43 @@ import (
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
-// patience is added to the timeout wherever speed is not what is probed.
-const patience = 10 * time.Second
-
-const unknownCheck = "usher-verify-no-such-check"
+const (
+	// extraTime is added to the timeout of every probe that is not about speed.
+	extraTime    = 10 * time.Second
+	unknownCheck = "usher-verify-no-such-check"
+)
 
 // verifier runs the probes that concern a plugin as a whole.
 type verifier struct {
-	address, tlsDir, serverName string
-	plaintext, mutating         bool
-	check                       string
-	params                      []byte
-	timeout                     time.Duration
-	samples                     []sample
-
-	client   pluginv1.PluginServiceClient
-	findings []finding
+	Options
+	paramsJSON []byte
+	samples    []sample
+	client     pluginv1.PluginServiceClient
+	findings   []Finding
 }
 
-// advice is a probe's error that is only a warning.
-type advice string
-
-func (a advice) Error() string { return string(a) }
-
 func (v *verifier) record(check, probe string, err error) {
-	f := finding{Check: check, Probe: probe, Result: passed}
+	f := Finding{Check: check, Probe: probe, Result: Passed}
 	if err != nil {
-		f.Result, f.Detail = failed, err.Error()
-		if _, ok := errors.AsType[advice](err); ok {
-			f.Result = warned
+		f.Result, f.Detail = Failed, err.Error()
+		if _, ok := errors.AsType[warning](err); ok {
+			f.Result = Warned
 		}
 	}
 	v.findings = append(v.findings, f)
 }
 
-func (v *verifier) run(ctx context.Context) ([]finding, error) {
+// Verify runs every probe. It fails only for bad options, or if it cannot reach the plugin.
+func Verify(ctx context.Context, o Options) ([]Finding, error) {
+	v, err := newVerifier(o)
+	if err != nil {
+		return nil, err
+	}
 	config, err := v.tlsConfig()
 	if err != nil {
 		return nil, fmt.Errorf("--tls-dir: %w", err)
 	}
-	conn, err := v.dial(config, v.timeout+patience)
+	conn, err := v.dial(config, v.Timeout+extraTime)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +70,7 @@ func (v *verifier) run(ctx context.Context) ([]finding, error) {
 	health, err := healthv1.NewHealthClient(conn).Check(ctx, &healthv1.HealthCheckRequest{})
 	switch status.Code(err) {
 	case codes.Unavailable, codes.DeadlineExceeded, codes.PermissionDenied, codes.Unauthenticated:
-		return nil, fmt.Errorf("cannot reach a plugin at %s: %s; check that it runs, and that both ends agree on TLS", v.address, status.Convert(err).Message())
+		return nil, fmt.Errorf("cannot reach a plugin at %s: %s; check that it runs, and that both ends agree on TLS", v.Address, status.Convert(err).Message())
 	default:
 		if err == nil && health.GetStatus() != healthv1.HealthCheckResponse_SERVING {
 			err = fmt.Errorf("reports %s", health.GetStatus())
@@ -91,40 +89,37 @@ func (v *verifier) run(ctx context.Context) ([]finding, error) {
 	}
 	v.record("", "check params", optional(v.refusesUnknownCheck(ctx, checks[0]), "so bad parameters show only when a review fails"))
 	for _, c := range checks {
-		(&checkProber{verifier: v, name: c.GetName(), mutates: c.GetMutating()}).run(ctx)
+		v.prober(c).run(ctx)
 	}
-	last := &checkProber{verifier: v, name: checks[0].GetName(), mutates: checks[0].GetMutating()}
-	v.record("", "large message", last.messageLimit(ctx))
+	v.record("", "large message", v.prober(checks[0]).messageLimit(ctx))
 	return v.findings, ctx.Err()
 }
 
+// optional turns the lack of a method that the contract does not require into a warning.
 func optional(err error, consequence string) error {
 	if status.Code(err) == codes.Unimplemented {
-		return advice("not served, " + consequence)
+		return warning("not served, " + consequence)
 	}
 	return err
 }
 
 func (v *verifier) tlsConfig() (*tls.Config, error) {
-	if v.plaintext {
+	if v.Plaintext {
 		return nil, nil
 	}
-	pair, err := tls.LoadX509KeyPair(filepath.Join(v.tlsDir, "tls.crt"), filepath.Join(v.tlsDir, "tls.key"))
+	pair, err := tls.LoadX509KeyPair(filepath.Join(v.TLSDir, "tls.crt"), filepath.Join(v.TLSDir, "tls.key"))
 	if err != nil {
 		return nil, err
 	}
 	if !slices.Contains(pair.Leaf.DNSNames, pluginv1.GatewayIdentity) {
 		return nil, fmt.Errorf("tls.crt is not for %s, the only client that a plugin accepts: to verify without it, run the plugin with --plaintext", pluginv1.GatewayIdentity)
 	}
-	bundle, err := os.ReadFile(filepath.Join(v.tlsDir, "ca.crt"))
-	if err != nil {
-		return nil, err
-	}
+	bundle, err := os.ReadFile(filepath.Join(v.TLSDir, "ca.crt"))
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM(bundle) {
-		return nil, errors.New("ca.crt holds no certificate")
+		return nil, cmp.Or(err, errors.New("ca.crt holds no certificate"))
 	}
-	return &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{pair}, RootCAs: roots, ServerName: v.serverName}, nil
+	return &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{pair}, RootCAs: roots, ServerName: v.ServerName}, nil
 }
 
 // dial returns a connection on which no RPC takes longer than limit.
@@ -133,7 +128,7 @@ func (v *verifier) dial(config *tls.Config, limit time.Duration) (*grpc.ClientCo
 	if config != nil {
 		transport = credentials.NewTLS(config)
 	}
-	return grpc.NewClient("passthrough:///"+v.address, grpc.WithTransportCredentials(transport), grpc.WithNoProxy(),
+	return grpc.NewClient("passthrough:///"+v.Address, grpc.WithTransportCredentials(transport), grpc.WithNoProxy(),
 		grpc.WithUnaryInterceptor(func(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
 			ctx, cancel := context.WithTimeout(ctx, limit)
 			defer cancel()
@@ -144,7 +139,7 @@ func (v *verifier) dial(config *tls.Config, limit time.Duration) (*grpc.ClientCo
 func (v *verifier) needsClientCertificate(ctx context.Context, config *tls.Config) error {
 	anonymous := config.Clone()
 	anonymous.Certificates = nil
-	conn, err := v.dial(anonymous, patience)
+	conn, err := v.dial(anonymous, extraTime)
 	if err != nil {
 		return err
 	}
@@ -177,28 +172,29 @@ func (v *verifier) describe(ctx context.Context) ([]*pluginv1.CheckInfo, error) 
 	return resp.GetChecks(), nil
 }
 
+// choose returns the checks to probe, which is never none.
 func (v *verifier) choose(described []*pluginv1.CheckInfo) ([]*pluginv1.CheckInfo, error) {
 	if len(described) == 0 {
-		return []*pluginv1.CheckInfo{{Name: v.check, Mutating: v.mutating}}, nil
+		return []*pluginv1.CheckInfo{{Name: v.Check, Mutating: v.Mutating}}, nil
 	}
 	var names []string
 	for _, c := range described {
-		if c.GetName() == v.check {
+		if c.GetName() == v.Check {
 			return []*pluginv1.CheckInfo{c}, nil
 		}
 		names = append(names, c.GetName())
 	}
 	switch {
-	case v.check != "":
-		return nil, fmt.Errorf("--check: the plugin has no check %q: use one of %s", v.check, strings.Join(names, ", "))
-	case v.params != nil && len(described) > 1:
+	case v.Check != "":
+		return nil, fmt.Errorf("--check: the plugin has no check %q: use one of %s", v.Check, strings.Join(names, ", "))
+	case v.paramsJSON != nil && len(described) > 1:
 		return nil, fmt.Errorf("--params needs --check, with one of %s", strings.Join(names, ", "))
 	}
 	return described, nil
 }
 
 func (v *verifier) refusesUnknownCheck(ctx context.Context, like *pluginv1.CheckInfo) error {
-	resp, err := v.client.CheckParams(ctx, &pluginv1.CheckParamsRequest{Check: unknownCheck, Params: v.params, Mutating: like.GetMutating()})
+	resp, err := v.client.CheckParams(ctx, &pluginv1.CheckParamsRequest{Check: unknownCheck, Params: v.paramsJSON, Mutating: like.GetMutating()})
 	if err == nil && len(resp.GetErrors()) == 0 {
 		return errors.New("accepted a check that does not exist: report an error at the field \"check\"")
 	}

@@ -1,10 +1,12 @@
-package plugin
+package conformance
 
 import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -14,18 +16,31 @@ import (
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
-// sample is an object to send to a plugin.
-type sample struct {
-	object *unstructured.Unstructured
-}
+// padding is the annotation that makes a review large.
+const padding = "usher.dev/padding"
 
-func builtInSamples() []sample {
-	pod := map[string]any{"containers": []any{map[string]any{"name": "app", "image": "registry.example.com/app:1"}}}
-	return []sample{
-		newSample("v1", "Pod", "spec", pod),
-		newSample("apps/v1", "Deployment", "spec", map[string]any{"replicas": int64(1), "template": map[string]any{"spec": pod}}),
-		newSample("v1", "ConfigMap", "data", map[string]any{"key": "value"}),
+// sample is an object to send to a plugin.
+type sample struct{ object *unstructured.Unstructured }
+
+// loadSamples returns the one object in a file, or with no file the built-in ones.
+func loadSamples(file string) ([]sample, error) {
+	if file == "" {
+		pod := map[string]any{"containers": []any{map[string]any{"name": "app", "image": "registry.example.com/app:1"}}}
+		return []sample{
+			newSample("v1", "Pod", "spec", pod),
+			newSample("apps/v1", "Deployment", "spec", map[string]any{"replicas": int64(1), "template": map[string]any{"spec": pod}}),
+			newSample("v1", "ConfigMap", "data", map[string]any{"key": "value"}),
+		}, nil
 	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	s, err := readSample(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return []sample{s}, nil
 }
 
 func newSample(apiVersion, kind, field string, value map[string]any) sample {
@@ -94,5 +109,3 @@ func (s sample) largest() *pluginv1.Review {
 	r.NamespaceAnnotations = map[string]string{padding: strings.Repeat("x", max(0, pluginv1.MaxMessageBytes-headroom-len(r.GetObject())))}
 	return r
 }
-
-const padding = "usher.dev/padding"

@@ -1,11 +1,10 @@
-package plugin
+package conformance
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -21,16 +20,19 @@ type checkProber struct {
 	*verifier
 	name    string
 	mutates bool
-	// sample is the first that the check applies to, and usual is its verdict.
-	sample sample
-	usual  pluginv1.Verdict
+	// sample is the first that the check applies to, and verdict is the check's on it.
+	sample  sample
+	verdict pluginv1.Verdict
+}
+
+func (v *verifier) prober(check *pluginv1.CheckInfo) *checkProber {
+	return &checkProber{verifier: v, name: check.GetName(), mutates: check.GetMutating()}
 }
 
 func (p *checkProber) run(ctx context.Context) {
-	err := p.answers(ctx)
-	p.record(p.name, "answer", err)
-	if p.usual == pluginv1.Verdict_VERDICT_UNSPECIFIED {
-		return // Every other probe would only repeat that.
+	p.record(p.name, "answer", p.findSample(ctx))
+	if p.verdict == pluginv1.Verdict_VERDICT_UNSPECIFIED {
+		return // With no verdict on any sample, every other probe would fail in the same way.
 	}
 	if p.mutates {
 		p.record(p.name, "patch", p.patch(ctx))
@@ -46,87 +48,14 @@ func (p *checkProber) run(ctx context.Context) {
 	p.record(p.name, "large object", p.survives(ctx, p.sample.largeUpdate(), "an UPDATE can hold two large objects"))
 }
 
-func (p *checkProber) call(id uint32, check string) *pluginv1.Call {
-	return &pluginv1.Call{
-		Id: id, Tenant: "verify", Validator: fmt.Sprint("probe-", id), Check: check,
-		Params: p.params, ParamsDigest: fmt.Sprintf("%x", sha256.Sum256(p.params)),
-	}
-}
-
-// send returns a well-formed result for each call, in the calls' order.
-func (p *checkProber) send(ctx context.Context, review *pluginv1.Review, calls ...*pluginv1.Call) (results []*pluginv1.Result, patch []byte, err error) {
-	var got []*pluginv1.Result
-	if p.mutates {
-		var resp *pluginv1.MutateResponse
-		resp, err = p.client.Mutate(ctx, &pluginv1.MutateRequest{Review: review, Call: calls[0]})
-		got, patch = []*pluginv1.Result{resp.GetResult()}, resp.GetPatch()
-	} else {
-		var resp *pluginv1.ValidateResponse
-		resp, err = p.client.Validate(ctx, &pluginv1.ValidateRequest{Review: review, Calls: calls})
-		got = resp.GetResults()
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("the whole RPC failed: %w", err)
-	}
-	for _, call := range calls {
-		n := 0
-		for _, r := range got {
-			if r.GetCallId() == call.GetId() {
-				results, n = append(results, r), n+1
-			}
-		}
-		if n != 1 {
-			return nil, nil, fmt.Errorf("call %d got %d results: give each call exactly one, with its id", call.GetId(), n)
-		}
-		if err := wellFormed(results[len(results)-1]); err != nil {
-			return nil, nil, err
-		}
-	}
-	if len(got) > len(calls) {
-		return nil, nil, errors.New("a result has the id of no call")
-	}
-	return results, patch, nil
-}
-
-func wellFormed(r *pluginv1.Result) error {
-	switch r.GetVerdict() {
-	case pluginv1.Verdict_VERDICT_PASS, pluginv1.Verdict_VERDICT_NOT_APPLICABLE:
-		if len(r.GetViolations()) > 0 {
-			return fmt.Errorf("%s came with violations: use DENY", word(r.GetVerdict()))
-		}
-	case pluginv1.Verdict_VERDICT_DENY:
-		if len(r.GetViolations()) == 0 || r.GetViolations()[0].GetMessage() == "" {
-			return errors.New("DENY came with no violation that has a message: say what is wrong")
-		}
-	case pluginv1.Verdict_VERDICT_ERROR:
-		if r.GetError() == "" {
-			return errors.New("ERROR came with no text: say what went wrong")
-		}
-	default:
-		return errors.New("a result has no known verdict")
-	}
-	return nil
-}
-
-func word(v pluginv1.Verdict) string { return strings.TrimPrefix(v.String(), "VERDICT_") }
-
-// ask sends one call of the check.
-func (p *checkProber) ask(ctx context.Context, review *pluginv1.Review) (*pluginv1.Result, []byte, error) {
-	results, patch, err := p.send(ctx, review, p.call(1, p.name))
-	if err != nil {
-		return nil, nil, err
-	}
-	return results[0], patch, nil
-}
-
-// answers finds a sample that the check judges.
-func (p *checkProber) answers(ctx context.Context) error {
+// findSample looks for a sample that the check judges.
+func (p *checkProber) findSample(ctx context.Context) error {
 	// Without CheckParams, bad parameters show below, as ERROR.
-	resp, _ := p.client.CheckParams(ctx, &pluginv1.CheckParamsRequest{Check: p.name, Params: p.params, Mutating: p.mutates})
+	resp, _ := p.client.CheckParams(ctx, &pluginv1.CheckParamsRequest{Check: p.name, Params: p.paramsJSON, Mutating: p.mutates})
 	if errs := resp.GetErrors(); len(errs) > 0 {
 		refusal := errs[0].GetField() + ": " + errs[0].GetMessage()
-		if p.params == nil && p.check == "" {
-			return advice("not probed, since it needs --check and --params (" + refusal + ")")
+		if p.paramsJSON == nil && p.Check == "" {
+			return warning("not probed, since it needs --check and --params (" + refusal + ")")
 		}
 		return errors.New("it refuses --check or --params: " + refusal)
 	}
@@ -135,21 +64,18 @@ func (p *checkProber) answers(ctx context.Context) error {
 		r, _, err := p.ask(ctx, s.create())
 		switch verdict := r.GetVerdict(); {
 		case err != nil:
-			p.usual = pluginv1.Verdict_VERDICT_UNSPECIFIED
+			p.verdict = pluginv1.Verdict_VERDICT_UNSPECIFIED
 			return err
 		case verdict == pluginv1.Verdict_VERDICT_ERROR:
 			failure = fmt.Errorf("a %s gave ERROR (%s): if it needs other input, give --params or -f", s.object.GetKind(), r.GetError())
 		case verdict == pluginv1.Verdict_VERDICT_NOT_APPLICABLE:
-			p.sample, p.usual = s, verdict
+			p.sample, p.verdict = s, verdict
 		default:
-			p.sample, p.usual = s, verdict
+			p.sample, p.verdict = s, verdict
 			return nil
 		}
 	}
-	if failure != nil {
-		return failure
-	}
-	return advice("no sample is applicable, so the probes show little: give -f with an object that it judges")
+	return cmp.Or[error](failure, warning("no sample is applicable, so the probes show little: give -f with an object that it judges"))
 }
 
 func (p *checkProber) batch(ctx context.Context) error {
@@ -159,8 +85,8 @@ func (p *checkProber) batch(ctx context.Context) error {
 		return err
 	}
 	for _, r := range []*pluginv1.Result{results[0], results[2]} {
-		if r.GetVerdict() != p.usual {
-			return fmt.Errorf("a call that gets %s alone got %s in a batch", word(p.usual), word(r.GetVerdict()))
+		if r.GetVerdict() != p.verdict {
+			return fmt.Errorf("a call that gets %s alone got %s in a batch", verdictName(p.verdict), verdictName(r.GetVerdict()))
 		}
 	}
 	return nil
@@ -169,18 +95,19 @@ func (p *checkProber) batch(ctx context.Context) error {
 func (p *checkProber) unknownCheck(ctx context.Context) error {
 	results, _, err := p.send(ctx, p.sample.create(), p.call(1, unknownCheck))
 	if err == nil && results[0].GetVerdict() != pluginv1.Verdict_VERDICT_ERROR {
-		return fmt.Errorf("got %s: answer ERROR, or a misspelt check goes unnoticed", word(results[0].GetVerdict()))
+		return fmt.Errorf("got %s: answer ERROR, or a misspelt check goes unnoticed", verdictName(results[0].GetVerdict()))
 	}
 	return err
 }
 
+// survives expects a well-formed result for an unusual review, and warns of ERROR.
 func (p *checkProber) survives(ctx context.Context, review *pluginv1.Review, hint string) error {
 	r, _, err := p.ask(ctx, review)
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w; %s", err, hint)
 	case r.GetVerdict() == pluginv1.Verdict_VERDICT_ERROR:
-		return advice("got ERROR (" + r.GetError() + "); " + hint)
+		return warning("got ERROR (" + r.GetError() + "); " + hint)
 	}
 	return nil
 }
@@ -190,7 +117,7 @@ func (p *checkProber) unreadable(ctx context.Context) error {
 	review.Object = review.GetObject()[:len(review.GetObject())/2]
 	r, _, err := p.ask(ctx, review)
 	if r.GetVerdict() == pluginv1.Verdict_VERDICT_PASS {
-		return advice("an object that is not JSON got PASS: answer ERROR, unless the check never reads it")
+		return warning("an object that is not JSON got PASS: answer ERROR, unless the check never reads it")
 	}
 	return err
 }
@@ -203,14 +130,14 @@ func (p *checkProber) deadline(ctx context.Context) error {
 		_, _, _ = p.ask(short, p.sample.create())
 		cancel()
 	}
-	ctx, cancel := context.WithTimeout(ctx, p.timeout)
+	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
 	r, _, err := p.ask(ctx, p.sample.create())
 	switch {
 	case status.Code(err) == codes.DeadlineExceeded:
-		return fmt.Errorf("no answer within %s: make the check faster, or give its validator's --timeout", p.timeout)
-	case err == nil && r.GetVerdict() != p.usual:
-		return fmt.Errorf("got %s rather than %s within %s: %s", word(r.GetVerdict()), word(p.usual), p.timeout, r.GetError())
+		return fmt.Errorf("no answer within %s: make the check faster, or give its validator's --timeout", p.Timeout)
+	case err == nil && r.GetVerdict() != p.verdict:
+		return fmt.Errorf("got %s rather than %s within %s: %s", verdictName(r.GetVerdict()), verdictName(p.verdict), p.Timeout, r.GetError())
 	}
 	return err
 }

@@ -1,0 +1,43 @@
+// Package version says which build of Usher is running. It imports only the
+// standard library.
+package version
+
+import (
+	"cmp"
+	"runtime"
+	"runtime/debug"
+)
+
+// release is set by the linker in a release. Other builds take their version from Go.
+var release string
+
+// Build describes a binary. Its JSON is the output of `usher version -o json`.
+type Build struct {
+	Version  string `json:"version"`
+	Commit   string `json:"commit,omitempty"`
+	Date     string `json:"date,omitempty"`
+	Modified bool   `json:"modified,omitempty"`
+	Go       string `json:"go"`
+	Platform string `json:"platform"`
+}
+
+// String returns the running binary's version.
+func String() string { return Current().Version }
+
+// Current describes the running binary.
+func Current() Build {
+	info, _ := debug.ReadBuildInfo()
+	return describe(release, cmp.Or(info, &debug.BuildInfo{}))
+}
+
+func describe(release string, info *debug.BuildInfo) Build {
+	vcs := map[string]string{}
+	for _, setting := range info.Settings {
+		vcs[setting.Key] = setting.Value
+	}
+	return Build{
+		Version: cmp.Or(release, info.Main.Version, "(devel)"),
+		Commit:  vcs["vcs.revision"], Date: vcs["vcs.time"], Modified: vcs["vcs.modified"] == "true",
+		Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
+}
