@@ -1,7 +1,6 @@
 package decision
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -84,18 +83,18 @@ func cut(text string) string {
 // escapeForTerminal escapes what JSON allows in a string, but a terminal or a line
 // splitter would act on: control codes, line separators and changes of text direction.
 func escapeForTerminal(line []byte) []byte {
-	unsafe := func(r rune) bool {
-		return r >= 0x7f && (r < 0xa0 || r >= 0x2028 && r <= 0x202e || r >= 0x2066 && r <= 0x2069 || r == utf8.RuneError)
+	if !slices.ContainsFunc(line, func(b byte) bool { return b >= 0x7f }) {
+		return line // Nearly every line is plain ASCII.
 	}
 	var escaped []byte
-	for i := bytes.IndexFunc(line, unsafe); i >= 0; i = bytes.IndexFunc(line, unsafe) {
-		r, size := utf8.DecodeRune(line[i:])
-		escaped, line = fmt.Appendf(escaped, `%s\u%04x`, line[:i], r), line[i+size:]
+	for _, r := range string(line) {
+		if r >= 0x7f && r < 0xa0 || r >= 0x2028 && r <= 0x202e || r >= 0x2066 && r <= 0x2069 || r == utf8.RuneError {
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		} else {
+			escaped = utf8.AppendRune(escaped, r)
+		}
 	}
-	if escaped == nil {
-		return line
-	}
-	return append(escaped, line...)
+	return escaped
 }
 
 // Millis is a duration whose JSON form is milliseconds with three decimals.
@@ -103,7 +102,8 @@ type Millis time.Duration
 
 // MarshalJSON drops what is below a microsecond.
 func (m Millis) MarshalJSON() ([]byte, error) {
-	return strconv.AppendFloat(nil, float64(max(time.Duration(m).Microseconds(), 0))/1000, 'f', 3, 64), nil
+	micros := max(time.Duration(m).Microseconds(), 0)
+	return fmt.Appendf(nil, "%d.%03d", micros/1000, micros%1000), nil
 }
 
 // UnmarshalJSON rounds to a microsecond.

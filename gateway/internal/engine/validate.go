@@ -84,8 +84,8 @@ func (run *run) performAll(ctx context.Context, calls []*call) {
 	others.Wait()
 }
 
-// growStack takes the stack that an RPC needs while there is nothing on it to
-// copy. Growing it step by step inside gRPC costs a tenth of a wide fan-out.
+// growStack grows a new goroutine's stack to what an RPC needs, while there is nothing
+// on it to copy. Without it, BenchmarkFanOut takes about 5% more CPU.
 //
 //go:noinline
 func growStack(i int) byte {

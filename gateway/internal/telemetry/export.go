@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -22,28 +21,23 @@ import (
 // maxExportPoints keeps one OTLP request well under the 4 MiB that a collector accepts.
 const maxExportPoints = 2000
 
-// metricExport is the two ways out for metrics: /metrics always, and OTLP when asked for.
-type metricExport struct {
-	provider *sdkmetric.MeterProvider
-	handler  http.Handler
-}
-
-func (t *Telemetry) newMetricExport(ctx context.Context, process []attribute.KeyValue) (*metricExport, error) {
+// exportMetrics opens the two ways out for metrics: /metrics always, and OTLP when asked for.
+func (t *Telemetry) exportMetrics(ctx context.Context, process []attribute.KeyValue) error {
 	res, err := otelenv.Resource(ctx, serviceName, process...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	t.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	// This reader adds only target_info, which has the resource's attributes.
 	targetInfo, err := otelprometheus.New(otelprometheus.WithRegisterer(t.registry), otelprometheus.WithoutScopeInfo())
 	if err != nil {
-		return nil, fmt.Errorf("set up /metrics: %w", err)
+		return fmt.Errorf("set up /metrics: %w", err)
 	}
 	options := []sdkmetric.Option{sdkmetric.WithResource(res), sdkmetric.WithReader(targetInfo)}
 
 	protocol, err := otelenv.Export(otelenv.Metrics)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if protocol != otelenv.Off {
 		var exporter sdkmetric.Exporter
@@ -53,20 +47,19 @@ func (t *Telemetry) newMetricExport(ctx context.Context, process []attribute.Key
 			exporter, err = otlpmetrichttp.New(ctx)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("set up the OTLP metric exporter: %w", err)
+			return fmt.Errorf("set up the OTLP metric exporter: %w", err)
 		}
 		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(
 			countingExporter{exporter, &t.failedExports, t.logger}, sdkmetric.WithProducer(t.registry), sdkmetric.WithMaxExportBatchSize(maxExportPoints))))
 	}
-	return &metricExport{
-		provider: sdkmetric.NewMeterProvider(options...),
-		handler: promhttp.HandlerFor(t.registry, promhttp.HandlerOpts{
-			EnableOpenMetrics: true, // The only text format with exemplars.
-			CoalesceGather:    true, // Scrapes that overlap share one copy of the series.
-			ErrorHandling:     promhttp.ContinueOnError,
-			ErrorLog:          slog.NewLogLogger(t.logger.Handler(), slog.LevelWarn),
-		}),
-	}, nil
+	t.metering = sdkmetric.NewMeterProvider(options...)
+	t.handler = promhttp.HandlerFor(t.registry, promhttp.HandlerOpts{
+		EnableOpenMetrics: true, // The only text format with exemplars.
+		CoalesceGather:    true, // Scrapes that overlap share one copy of the series.
+		ErrorHandling:     promhttp.ContinueOnError,
+		ErrorLog:          slog.NewLogLogger(t.logger.Handler(), slog.LevelWarn),
+	})
+	return nil
 }
 
 // countingExporter keeps failures away from OpenTelemetry's global handler, which does not log JSON.

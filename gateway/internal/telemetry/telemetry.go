@@ -18,6 +18,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/instrumentation"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/usher-gateway/usher/gateway/internal/decision"
@@ -62,7 +63,8 @@ type Telemetry struct {
 	reviews       *reviewMetrics
 	validators    *validatorMetrics
 	sources       atomic.Pointer[Sources]
-	export        *metricExport
+	handler       http.Handler
+	metering      *sdkmetric.MeterProvider
 	failedExports atomic.Uint64
 }
 
@@ -93,7 +95,7 @@ func New(ctx context.Context, o Options) (*Telemetry, error) {
 		otelenv.WithRateLimit(o.MaxTracesPerSecond),
 		otelenv.WithErrorHandler(func(err error) { t.logger.Warn("cannot export spans", "error", err) }))
 	if err == nil {
-		t.export, err = t.newMetricExport(ctx, process)
+		err = t.exportMetrics(ctx, process)
 	}
 	if err != nil {
 		return nil, errors.Join(err, t.Shutdown(ctx))
@@ -111,7 +113,7 @@ func (t *Telemetry) Tracer() trace.Tracer { return t.tracing.Tracer(scopeName) }
 func (t *Telemetry) Propagator() propagation.TextMapPropagator { return t.tracing.Propagator() }
 
 // Handler serves /metrics.
-func (t *Telemetry) Handler() http.Handler { return t.export.handler }
+func (t *Telemetry) Handler() http.Handler { return t.handler }
 
 // Observe counts and logs one review.
 func (t *Telemetry) Observe(ctx context.Context, record *decision.Record) {
@@ -149,8 +151,8 @@ func (t *Telemetry) Shutdown(ctx context.Context) error {
 	if t.tracing != nil {
 		flushes = append(flushes, t.tracing.Shutdown)
 	}
-	if t.export != nil {
-		flushes = append(flushes, t.export.provider.Shutdown)
+	if t.metering != nil {
+		flushes = append(flushes, t.metering.Shutdown)
 	}
 	results := make(chan error)
 	for _, flush := range flushes {
