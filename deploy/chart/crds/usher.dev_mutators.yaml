@@ -1047,11 +1047,45 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              degradedBy:
+                description: DegradedBy is set while the condition Degraded is true.
+                properties:
+                  replica:
+                    description: Replica is the name of the gateway's replica.
+                    maxLength: 512
+                    type: string
+                  time:
+                    description: Time is when it said so.
+                    format: date-time
+                    type: string
+                required:
+                - replica
+                - time
+                type: object
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.
                 format: int64
                 type: integer
+              paramsAnswer:
+                description: |-
+                  ParamsAnswer is set while the backend has refused the spec's parameters,
+                  or an edit is in force that it could not be asked about.
+                properties:
+                  message:
+                    description: Message is the backend's reason for a refusal.
+                    maxLength: 4096
+                    type: string
+                  result:
+                    description: Result is Refused, or Unanswered if the backend could
+                      not be asked.
+                    enum:
+                    - Refused
+                    - Unanswered
+                    type: string
+                required:
+                - result
+                type: object
               rollout:
                 description: Rollout is how far the rollout has come.
                 properties:

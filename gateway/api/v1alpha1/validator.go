@@ -165,6 +165,15 @@ type RegistrationStatus struct {
 	// +optional
 	Rollout *RolloutStatus `json:"rollout,omitempty"`
 
+	// ParamsAnswer is set while the backend has refused the spec's parameters,
+	// or an edit is in force that it could not be asked about.
+	// +optional
+	ParamsAnswer *ParamsAnswer `json:"paramsAnswer,omitempty"`
+
+	// DegradedBy is set while the condition Degraded is true.
+	// +optional
+	DegradedBy *DegradedBy `json:"degradedBy,omitempty"`
+
 	// Conditions are Accepted, ResolvedRefs, Programmed, Available, their
 	// summary Ready, and Degraded, which says that most recent calls failed.
 	// +optional
@@ -172,4 +181,35 @@ type RegistrationStatus struct {
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=8
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// ParamsAnswer is what came of asking the backend about the parameters.
+type ParamsAnswer struct {
+	// Result is Refused, or Unanswered if the backend could not be asked.
+	Result ParamsResult `json:"result"`
+
+	// Message is the backend's reason for a refusal.
+	// +optional
+	// +kubebuilder:validation:MaxLength=4096
+	Message string `json:"message,omitempty"`
+}
+
+// ParamsResult is the kind of a ParamsAnswer.
+// +kubebuilder:validation:Enum=Refused;Unanswered
+type ParamsResult string
+
+// The kinds of ParamsAnswer.
+const (
+	ParamsRefused    ParamsResult = "Refused"
+	ParamsUnanswered ParamsResult = "Unanswered"
+)
+
+// DegradedBy says which replica last reported that most of its calls fail.
+type DegradedBy struct {
+	// Replica is the name of the gateway's replica.
+	// +kubebuilder:validation:MaxLength=512
+	Replica string `json:"replica"`
+
+	// Time is when it said so.
+	Time metav1.Time `json:"time"`
 }
