@@ -13,6 +13,7 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
 // Target is one version of a resource that some validators want.
@@ -69,7 +70,7 @@ func findTargets(client discovery.DiscoveryInterface, s *policy.Snapshot, namesp
 			t.validators = append(t.validators, v)
 		}
 		for gv, cause := range broken {
-			if slices.ContainsFunc(v.Rules(), func(r policy.Resource) bool { return r.Group == gv.Group || r.Group == "*" }) {
+			if slices.ContainsFunc(v.Rules(), func(r rules.Rule) bool { return r.Group == gv.Group || r.Group == "*" }) {
 				gaps = append(gaps, Gap{Subject: gv.String(), Reason: fmt.Sprintf("its resources are unknown: %v", cause), Failed: true})
 				delete(broken, gv)
 			}
@@ -90,13 +91,10 @@ func versionFor(v *policy.Validator, resource *served) string {
 	if !v.Names(resource.Group, resource.Resource, "") {
 		return ""
 	}
-	has := func(list []string, s string) bool { return slices.Contains(list, s) || slices.Contains(list, "*") }
-	rules := v.Rules()
+	key := rules.Key{Group: resource.Group, Resource: resource.Resource}
 	for _, version := range resource.versions {
-		for _, r := range rules {
-			named := r.Resource == resource.Resource || r.Resource == "*" && resource.String() != "secrets"
-			if named && has([]string{r.Group}, resource.Group) && has([]string{r.SubResource}, "") &&
-				has(r.Operations, "CREATE") && has(r.Versions, version) {
+		for _, r := range v.Rules() {
+			if r.Covers(key) && (r.Resource != rules.Any || !rules.Secrets.Covers(key)) && r.Operations&rules.Create.InBothScopes() != 0 && r.Accepts(version) {
 				return version
 			}
 		}

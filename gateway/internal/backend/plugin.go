@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -65,15 +66,15 @@ func (p *pluginCaller) describe(ctx context.Context, v *policy.Validator) ([]*pl
 	return response.GetChecks(), nil
 }
 
-func (p *pluginCaller) checkParams(ctx context.Context, v *policy.Validator) (policy.ParamCheck, error) {
+func (p *pluginCaller) checkParams(ctx context.Context, v *policy.Validator) (acceptance.Answer, error) {
 	var reached peer.Peer
 	request := &pluginv1.CheckParamsRequest{Check: v.Check, Params: v.Params, Mutating: v.Phase == policy.Mutating}
 	response, err := p.client.CheckParams(ctx, request, grpc.Peer(&reached))
 	if err != nil {
-		return policy.ParamCheck{State: policy.ParamsGood}, optionalMethodError(ctx, err, v, reached.Addr != nil)
+		return acceptance.Answer{Result: acceptance.NoReply}, optionalMethodError(ctx, err, v, reached.Addr != nil)
 	}
 	if len(response.GetErrors()) == 0 {
-		return policy.ParamCheck{State: policy.ParamsGood}, nil
+		return acceptance.Answer{Result: acceptance.ParamsGood}, nil
 	}
 	faults := make([]string, len(response.GetErrors()))
 	for i, e := range response.GetErrors() {
@@ -82,7 +83,7 @@ func (p *pluginCaller) checkParams(ctx context.Context, v *policy.Validator) (po
 			faults[i] = "spec." + e.GetField() + ": " + e.GetMessage()
 		}
 	}
-	return policy.ParamCheck{State: policy.ParamsBad, Message: verdict.Clean(strings.Join(faults, "; "), maxParamErrorBytes)}, nil
+	return acceptance.Answer{Result: acceptance.ParamsBad, Message: verdict.Clean(strings.Join(faults, "; "), maxParamErrorBytes)}, nil
 }
 
 // optionalMethodError classifies the error of a method that a plugin may leave out.

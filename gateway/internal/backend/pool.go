@@ -12,6 +12,7 @@ import (
 
 	"go.opentelemetry.io/otel/propagation"
 
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -162,11 +163,11 @@ func (p *Pool) Describe(ctx context.Context, v *policy.Validator) ([]*pluginv1.C
 }
 
 // CheckParams asks the validator's backend about its check and parameters.
-// With an error there was no answer, and the state is ParamsGood.
-func (p *Pool) CheckParams(ctx context.Context, v *policy.Validator) (policy.ParamCheck, error) {
+// With an error there was no answer, and the result is NoReply.
+func (p *Pool) CheckParams(ctx context.Context, v *policy.Validator) (acceptance.Answer, error) {
 	route, err := p.acquire(v)
 	if err != nil {
-		return policy.ParamCheck{State: policy.ParamsGood}, err
+		return acceptance.Answer{Result: acceptance.NoReply}, err
 	}
 	defer route.release()
 	return route.transport.checkParams(ctx, v)

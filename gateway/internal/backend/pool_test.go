@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
@@ -65,7 +66,7 @@ func TestEveryRouteSpeaksTheWholeContract(t *testing.T) {
 	if _, err := pool.Validate(t.Context(), podReview("x"), []*policy.Validator{validator("a", "panic", stock)}); err == nil {
 		t.Error("a panic gave no error")
 	}
-	want := policy.ParamCheck{State: policy.ParamsBad, Message: "spec.params.size: not a number; and more"}
+	want := acceptance.Answer{Result: acceptance.ParamsBad, Message: "spec.params.size: not a number; and more"}
 	if got := must(pool.CheckParams(t.Context(), v)); got != want {
 		t.Errorf("CheckParams gave %+v", got)
 	}
@@ -113,7 +114,7 @@ func TestAStockServiceIsBalancedOnceItHasEndpoints(t *testing.T) {
 	v := validator("a", "pass", policy.Backend{Stock: true})
 	wantPass(t, pool, v)
 	services := pool.StockServices()
-	if !slices.Equal(services, []Service{{"usher-system", "stock", 9000}}) {
+	if !slices.Equal(services, []Service{{Namespace: "usher-system", Name: "stock", Port: 9000}}) {
 		t.Fatal(services)
 	}
 	pool.SetEndpoints(map[Service][]string{services[0]: {pod.address}})

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/usher-gateway/usher/gateway/internal/cli/serve"
+	"github.com/usher-gateway/usher/gateway/internal/server"
 	"github.com/usher-gateway/usher/test/harness"
 )
 
@@ -36,13 +36,13 @@ func (n *podNetwork) dial(ctx context.Context, address string) (net.Conn, error)
 // startReplica runs the gateway in this process, which is the only way to give
 // it a dialer.
 func startReplica(t *testing.T, env *harness.Env, name string, network *podNetwork) {
-	o := serve.DefaultOptions()
+	o := server.DefaultOptions()
 	o.Kube, o.Replica, o.Dial = env.AsServiceAccount(t, harness.Namespace, "usher").Config, name, network.dial
 	o.Listen, o.OpsListen, o.ExternalURL = harness.FreeAddress(t), harness.FreeAddress(t), "https://"+env.Balancer.Address
 	o.Stdout, o.Stderr, o.ShutdownDelay = io.Discard, t.Output(), 0
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := serve.Run(t.Context(), o); err != nil {
+		if err := server.Run(t.Context(), o); err != nil {
 			t.Error(err)
 		}
 	})

@@ -14,13 +14,9 @@ import (
 )
 
 // Service is a port of a Kubernetes Service.
-type Service struct {
-	Namespace, Name string
-	// Port is the Service's own port, not its target port.
-	Port int32
-}
+type Service = policy.Service
 
-func (s Service) host() string { return s.Name + "." + s.Namespace + ".svc" }
+func hostOf(s Service) string { return s.Name + "." + s.Namespace + ".svc" }
 
 // target identifies a connection. Validators with equal targets share connections.
 type target struct {
@@ -106,7 +102,7 @@ func (o *Options) dialConfigOf(t target) (dialConfig, error) {
 	}
 	d := dialConfig{authority: t.address, dial: o.Dial, propagator: o.Propagator}
 	if t.address == "" {
-		d.authority = net.JoinHostPort(t.service.host(), strconv.Itoa(int(t.service.Port)))
+		d.authority = net.JoinHostPort(hostOf(t.service), strconv.Itoa(int(t.service.Port)))
 	}
 	host, _, err := net.SplitHostPort(d.authority)
 	if err != nil {
@@ -132,7 +128,7 @@ func (o *Options) dialConfigOf(t target) (dialConfig, error) {
 		if t.address != "" {
 			// A namespace's certificate names its Services and no address, so expect
 			// a name under that namespace.
-			host = Service{Namespace: t.namespace, Name: "plugin"}.host()
+			host = hostOf(Service{Namespace: t.namespace, Name: "plugin"})
 		}
 		d.tls = func() (*tls.Config, error) { return o.mutualTLS(host) }
 	}

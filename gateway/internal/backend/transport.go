@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -29,7 +30,7 @@ type transport interface {
 	validate(ctx context.Context, r *review.Review, batch []*policy.Validator) ([]verdict.Result, *callFailure)
 	mutate(ctx context.Context, r *review.Review, v *policy.Validator) (verdict.Result, *callFailure)
 	describe(ctx context.Context, v *policy.Validator) ([]*pluginv1.CheckInfo, error)
-	checkParams(ctx context.Context, v *policy.Validator) (policy.ParamCheck, error)
+	checkParams(ctx context.Context, v *policy.Validator) (acceptance.Answer, error)
 
 	setEndpoints(addresses []string)
 	// probe returns nil if some endpoint answers.

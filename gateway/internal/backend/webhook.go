@@ -16,6 +16,7 @@ import (
 
 	"go.opentelemetry.io/otel/propagation"
 
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -237,8 +238,8 @@ func (*webhookTransport) describe(context.Context, *policy.Validator) ([]*plugin
 	return nil, nil
 }
 
-func (*webhookTransport) checkParams(context.Context, *policy.Validator) (policy.ParamCheck, error) {
-	return policy.ParamCheck{State: policy.ParamsGood}, nil
+func (*webhookTransport) checkParams(context.Context, *policy.Validator) (acceptance.Answer, error) {
+	return acceptance.Answer{Result: acceptance.ParamsGood}, nil
 }
 
 func (h *webhookTransport) close() { h.http.CloseIdleConnections() }

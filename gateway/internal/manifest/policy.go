@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
@@ -48,11 +49,8 @@ func (p *Policy) Rules() (rules []v1alpha1.Rule) {
 }
 
 func (p *Policy) specs() (specs []*v1alpha1.ValidatorSpec) {
-	for _, v := range p.Config.Validators {
-		specs = append(specs, &v.Spec)
-	}
-	for _, m := range p.Config.Mutators {
-		specs = append(specs, &m.Spec.ValidatorSpec)
+	for _, r := range p.Config.Registrations {
+		specs = append(specs, &r.Spec.ValidatorSpec)
 	}
 	return specs
 }
@@ -106,14 +104,21 @@ func (p *Policy) add(object *unstructured.Unstructured) error {
 	case "Tenant":
 		return appendTyped(&c.Tenants, object)
 	case "Validator":
-		return appendTyped(&c.Validators, object)
+		return appendRegistration(c, object, acceptance.OfValidator)
 	case "Mutator":
-		return appendTyped(&c.Mutators, object)
+		return appendRegistration(c, object, acceptance.OfMutator)
 	case "Exemption":
 		return appendTyped(&c.Exemptions, object)
 	default:
 		return appendTyped(&c.BreakGlasses, object)
 	}
+}
+
+func appendRegistration[T any](c *policy.Config, object *unstructured.Unstructured, of func(*T) *acceptance.Registration) error {
+	typed := new(T)
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
+	c.Registrations = append(c.Registrations, of(typed))
+	return err
 }
 
 func appendTyped[T any](list *[]*T, object *unstructured.Unstructured) error {
@@ -143,11 +148,8 @@ func (p *Policy) localTenant() *v1alpha1.Tenant {
 			*list = append(*list, s)
 		}
 	}
-	for _, v := range p.Config.Validators {
-		add(&spec.RegistrationNamespaces, v.Namespace)
-	}
-	for _, m := range p.Config.Mutators {
-		add(&spec.RegistrationNamespaces, m.Namespace)
+	for _, r := range p.Config.Registrations {
+		add(&spec.RegistrationNamespaces, r.Namespace)
 	}
 	for _, s := range p.specs() {
 		if s.Backend != nil && s.Backend.Address != "" {

@@ -56,7 +56,7 @@ status: {acceptedSpec: {forged: true}}
 	if err != nil {
 		t.Fatal(err)
 	}
-	v := p.Config.Validators[0]
+	v := p.Config.Registrations[0]
 	if v.Namespace != "team" || v.Spec.Mode != v1alpha1.ModeEnforce || v.Spec.Backend.Protocol != v1alpha1.ProtocolGRPC || v.Status.AcceptedSpec != nil {
 		t.Errorf("not as a cluster stores it: %+v", v)
 	}
@@ -68,7 +68,7 @@ status: {acceptedSpec: {forged: true}}
 		t.Fatalf("got %d registrations", len(snapshot.Registrations))
 	}
 	for _, r := range snapshot.Registrations {
-		if !r.Accepted {
+		if !r.Accepted() {
 			t.Errorf("%s: %s: %s", r.Name, r.Reason, r.Message)
 		}
 	}

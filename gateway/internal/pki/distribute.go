@@ -41,7 +41,7 @@ func (m *Manager) SetNamespaces(names []string) {
 		set[name] = true
 	}
 	if old := m.namespaces.Swap(&set); old == nil || !maps.Equal(*old, set) {
-		wake(m.pluginsStale)
+		m.pluginsStale.Raise()
 	}
 }
 
@@ -238,7 +238,7 @@ func (d *distributor) write(ctx context.Context, namespace string, old *corev1.S
 			return err
 		}
 	}
-	owners, err := uninstall.Owners(ctx, d.rbac)
+	owners, err := uninstall.Owners(ctx, d.client.RbacV1())
 	if err != nil {
 		return err
 	}
@@ -247,6 +247,6 @@ func (d *distributor) write(ctx context.Context, namespace string, old *corev1.S
 	for _, o := range owners {
 		secret.WithOwnerReferences(metav1apply.OwnerReference().WithAPIVersion(o.APIVersion).WithKind(o.Kind).WithName(o.Name).WithUID(o.UID))
 	}
-	_, err = d.core.Secrets(namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: ManagedBy, Force: true})
+	_, err = d.client.CoreV1().Secrets(namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: ManagedBy, Force: true})
 	return err
 }

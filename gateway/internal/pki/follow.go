@@ -12,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/usher-gateway/usher/gateway/internal/wake"
 )
 
 const (
@@ -22,15 +24,15 @@ const (
 	lastRetry  = 5 * time.Second
 )
 
-// Run loads or creates the CAs, follows and repairs their Secret, and renews
+// Start loads or creates the CAs, follows and repairs their Secret, and renews
 // this replica's leaves, until ctx ends. Every replica runs it. Faults are
 // logged and retried while the certificates in memory keep serving.
-func (m *Manager) Run(ctx context.Context) error {
+func (m *Manager) Start(ctx context.Context) error {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	changed := make(chan struct{}, 1)
+	changed := wake.New()
 	if m.usesOwnCA() {
-		_, watch := m.watchSecrets(m.opts.Namespace, SecretName, func(string) { wake(changed) })
+		_, watch := m.watchSecrets(m.opts.Namespace, SecretName, func(string) { changed.Raise() })
 		wg.Go(func() { watch.RunWithContext(ctx) })
 		wg.Go(func() { m.follow(ctx, changed) })
 	}
@@ -50,7 +52,7 @@ func (m *Manager) Run(ctx context.Context) error {
 		}
 		faults.report(ctx, m.refresh())
 		if s := m.state.Load(); s != nil && (m.expired(s.serving) || m.expired(s.plugins)) {
-			wake(changed)
+			changed.Raise()
 		}
 	}
 }
@@ -90,7 +92,7 @@ func (m *Manager) watchSecrets(namespace, name string, changed func(namespace st
 		}
 	}
 	return cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(m.core.RESTClient(), "secrets", namespace, fields.OneTermEqualSelector("metadata.name", name)),
+		ListerWatcher: cache.NewListWatchFromClient(m.client.CoreV1().RESTClient(), "secrets", namespace, fields.OneTermEqualSelector("metadata.name", name)),
 		ObjectType:    &corev1.Secret{},
 		Transform:     trimSecret,
 		Handler: cache.ResourceEventHandlerFuncs{

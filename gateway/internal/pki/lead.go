@@ -8,13 +8,12 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/usher-gateway/usher/gateway/internal/entries"
 )
 
-// configurationName is the name of both webhook configurations.
-const configurationName = "usher"
-
 // Lead rotates the CAs and keeps the plugins' Secrets, until ctx ends. The
-// leader runs it beside Run, and may run it again after losing the lead.
+// leader runs it beside Start, and may run it again after losing the lead.
 func (m *Manager) Lead(ctx context.Context) error {
 	if !m.usesOwnCA() {
 		<-ctx.Done()
@@ -69,7 +68,7 @@ func (m *Manager) due(a authority) bool {
 func (m *Manager) entriesTrust(ctx context.Context, ca *pair) bool {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout/2)
 	defer cancel()
-	validating, err := m.admission.ValidatingWebhookConfigurations().Get(ctx, configurationName, metav1.GetOptions{})
+	validating, err := m.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return false
 	}
@@ -78,7 +77,7 @@ func (m *Manager) entriesTrust(ctx context.Context, ca *pair) bool {
 			return false
 		}
 	}
-	mutating, err := m.admission.MutatingWebhookConfigurations().Get(ctx, configurationName, metav1.GetOptions{})
+	mutating, err := m.client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return false
 	}

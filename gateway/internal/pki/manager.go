@@ -22,12 +22,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	admissionclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	rbacv1client "k8s.io/client-go/kubernetes/typed/rbac/v1"
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/kubernetes"
 
+	"github.com/usher-gateway/usher/gateway/internal/publish"
 	"github.com/usher-gateway/usher/gateway/internal/uninstall"
+	"github.com/usher-gateway/usher/gateway/internal/wake"
 )
 
 // Options configure a Manager. Only Namespace is required.
@@ -49,9 +48,6 @@ type Options struct {
 	// that sign plugins. With it the gateway writes no plugin Secrets.
 	PluginTLSDir string
 
-	// OnBundleChange is called when CABundle changes. It must not block.
-	OnBundleChange func()
-
 	Logger *slog.Logger
 	Now    func() time.Time
 }
@@ -59,12 +55,14 @@ type Options struct {
 // Manager holds one replica's certificates. Its methods are safe for
 // concurrent use, and those that return certificates never block.
 type Manager struct {
+	// Bundle is the PEM for the webhook entries. It is first published once the
+	// replica has all of its certificates.
+	Bundle *publish.Value[[]byte]
+
 	opts         Options
 	log          *slog.Logger
 	schedule     schedule
-	core         corev1client.CoreV1Interface
-	admission    admissionclient.AdmissionregistrationV1Interface
-	rbac         rbacv1client.RbacV1Interface
+	client       kubernetes.Interface
 	uninstalling *uninstall.Signal
 
 	syncing   sync.Mutex
@@ -76,12 +74,12 @@ type Manager struct {
 
 	namespaces atomic.Pointer[map[string]bool]
 	// These wake the leader when what those Secrets should hold has changed.
-	pluginsStale, auditStale chan struct{}
+	pluginsStale, auditStale wake.Signal
 
 	failure atomic.Pointer[error]
 }
 
-// A side is the gateway as a server or as a client.
+// A side holds the certificates of the gateway as a server, or as a client of plugins.
 type side struct {
 	id       identity
 	supplied *supplied
@@ -89,7 +87,7 @@ type side struct {
 }
 
 // New checks the options and loads supplied certificates. It calls no server.
-func New(config *rest.Config, opts Options) (*Manager, error) {
+func New(client kubernetes.Interface, opts Options) (*Manager, error) {
 	opts.Lifetime = cmp.Or(opts.Lifetime, DefaultLifetime)
 	if opts.Lifetime < MinLifetime {
 		return nil, fmt.Errorf("--cert-lifetime %s is too short to rotate in; use at least %s", opts.Lifetime, MinLifetime)
@@ -105,8 +103,9 @@ func New(config *rest.Config, opts Options) (*Manager, error) {
 		return nil, err
 	}
 	m := &Manager{
+		Bundle: publish.NewValue[[]byte](), client: client, uninstalling: uninstall.NewSignal(client.CoreV1(), opts.Namespace),
 		opts: opts, log: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		schedule: schedule{opts.Lifetime}, pluginsStale: make(chan struct{}, 1), auditStale: make(chan struct{}, 1),
+		schedule: schedule{opts.Lifetime}, pluginsStale: wake.New(), auditStale: wake.New(),
 	}
 	m.serving.id, m.plugins.id = identity{names: names, usage: x509.ExtKeyUsageServerAuth}, gatewayClient()
 	if err := m.serving.supply(opts.TLSCertDir, opts.CABundleFile, opts.Now()); err != nil {
@@ -115,21 +114,7 @@ func New(config *rest.Config, opts Options) (*Manager, error) {
 	if err := m.plugins.supply(opts.PluginTLSDir, "", opts.Now()); err != nil {
 		return nil, fmt.Errorf("--plugin-tls-dir: %w", err)
 	}
-
-	// A rotation writes to every registration namespace, which client-go's
-	// default of five requests a second would stretch over minutes.
-	config = rest.CopyConfig(config)
-	config.QPS, config.Burst, config.RateLimiter = 200, 400, nil
-	if m.core, err = corev1client.NewForConfig(config); err != nil {
-		return nil, err
-	}
-	if m.admission, err = admissionclient.NewForConfig(config); err != nil {
-		return nil, err
-	}
-	if m.rbac, err = rbacv1client.NewForConfig(config); err != nil {
-		return nil, err
-	}
-	m.uninstalling = uninstall.NewSignal(m.core, opts.Namespace)
+	m.publishBundle()
 	return m, nil
 }
 
@@ -162,14 +147,12 @@ func (m *Manager) refresh() error {
 	m.refreshing.Lock()
 	defer m.refreshing.Unlock()
 	s := cmp.Or(m.state.Load(), &state{})
-	bundle, plugins := m.CABundle(), m.plugins.current.Load()
+	plugins := m.plugins.current.Load()
 	err := errors.Join(m.serving.refresh(s.serving, m.schedule, m.opts.Now()), m.plugins.refresh(s.plugins, m.schedule, m.opts.Now()))
-	if m.opts.OnBundleChange != nil && !bytes.Equal(bundle, m.CABundle()) {
-		m.opts.OnBundleChange()
-	}
+	m.publishBundle()
 	if plugins != m.plugins.current.Load() {
-		wake(m.pluginsStale)
-		wake(m.auditStale)
+		m.pluginsStale.Raise()
+		m.auditStale.Raise()
 	}
 	return err
 }
@@ -193,10 +176,9 @@ func (s *side) refresh(a authority, sched schedule, now time.Time) error {
 	return err
 }
 
-func wake(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
+func (m *Manager) publishBundle() {
+	if last := m.Bundle.Load(); m.Ready() == nil && (last == nil || !bytes.Equal(*last, m.CABundle())) {
+		m.Bundle.Publish(new(m.CABundle()))
 	}
 }
 

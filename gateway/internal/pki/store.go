@@ -43,7 +43,7 @@ func (m *Manager) sync(ctx context.Context, apply change) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 
-	secret, err := m.core.Secrets(m.opts.Namespace).Get(ctx, SecretName, metav1.GetOptions{})
+	secret, err := m.client.CoreV1().Secrets(m.opts.Namespace).Get(ctx, SecretName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		secret = nil
 	} else if err != nil {
@@ -100,7 +100,7 @@ func (m *Manager) choose(ctx context.Context, secret *corev1.Secret) (chosen sta
 
 // ranBefore tells a lost Secret from a first install, which need not wait.
 func (m *Manager) ranBefore(ctx context.Context) bool {
-	_, err := m.core.Secrets(m.opts.Namespace).Get(ctx, pluginv1.TLSSecretName, metav1.GetOptions{})
+	_, err := m.client.CoreV1().Secrets(m.opts.Namespace).Get(ctx, pluginv1.TLSSecretName, metav1.GetOptions{})
 	return err == nil
 }
 
@@ -112,7 +112,7 @@ func (m *Manager) save(ctx context.Context, old *corev1.Secret, s *state) error 
 	if err != nil {
 		return err
 	}
-	secrets := m.core.Secrets(m.opts.Namespace)
+	secrets := m.client.CoreV1().Secrets(m.opts.Namespace)
 	if old != nil && !rewritable(old, corev1.SecretTypeOpaque) {
 		if err := m.remove(ctx, old); err != nil {
 			return err
@@ -120,7 +120,7 @@ func (m *Manager) save(ctx context.Context, old *corev1.Secret, s *state) error 
 		old = nil
 	}
 	if old == nil {
-		owners, err := uninstall.Owners(ctx, m.rbac)
+		owners, err := uninstall.Owners(ctx, m.client.RbacV1())
 		if err != nil {
 			return err
 		}
@@ -150,7 +150,7 @@ func rewritable(s *corev1.Secret, want corev1.SecretType) bool {
 
 // remove deletes exactly the version that was judged.
 func (m *Manager) remove(ctx context.Context, s *corev1.Secret) error {
-	err := m.core.Secrets(s.Namespace).Delete(ctx, s.Name, metav1.DeleteOptions{
+	err := m.client.CoreV1().Secrets(s.Namespace).Delete(ctx, s.Name, metav1.DeleteOptions{
 		Preconditions: &metav1.Preconditions{UID: &s.UID, ResourceVersion: &s.ResourceVersion},
 	})
 	if apierrors.IsNotFound(err) {

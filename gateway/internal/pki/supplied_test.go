@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 )
 
@@ -38,15 +39,16 @@ func newManager(o Options) (*Manager, error) {
 	if o.Now == nil {
 		o.Now = func() time.Time { return epoch }
 	}
-	return New(&rest.Config{Host: "https://127.0.0.1:1"}, o)
+	return New(kubernetes.NewForConfigOrDie(&rest.Config{Host: "https://127.0.0.1:1"}), o)
 }
 
 func TestSuppliedCertificatesReloadAndABadOneChangesNothing(t *testing.T) {
 	first, second, changes := testAuthority(), testAuthority(), 0
 	dir := supply(t, t.TempDir(), first, gatewayServer())
 	m := must(newManager(Options{
-		TLSCertDir: dir, PluginTLSDir: supply(t, t.TempDir(), first, gatewayClient()), OnBundleChange: func() { changes++ },
+		TLSCertDir: dir, PluginTLSDir: supply(t, t.TempDir(), first, gatewayClient()),
 	}))
+	m.Bundle.Subscribe(func() { changes++ })
 	serves := func(a authority) bool {
 		return bytes.Equal(m.CABundle(), a.bundle()) && must(m.GetCertificate(nil)).Leaf.CheckSignatureFrom(a.signer.Leaf) == nil
 	}

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 )
 
 // BreakGlass is a compiled BreakGlass.
 type BreakGlass struct {
-	Name       string
-	Generation int64
-	Spec       *v1alpha1.BreakGlassSpec
+	Name string
+	acceptance.Version
+	Spec *v1alpha1.BreakGlassSpec
 	// Active says that it had not expired when it was compiled.
 	Active bool
 }
@@ -22,8 +23,8 @@ func (b *BreakGlass) Expired(now time.Time) bool { return !now.Before(b.Spec.Exp
 
 func (s *Snapshot) addBreakGlasses(objects []*v1alpha1.BreakGlass) {
 	for _, object := range objects {
-		b := &BreakGlass{Name: object.Name, Generation: object.Generation, Spec: &object.Spec}
-		b.Active = !b.Expired(s.now)
+		b := &BreakGlass{Name: object.Name, Version: acceptance.VersionOf(object), Spec: &object.Spec}
+		b.Active = !b.Expired(s.Time)
 		s.BreakGlasses = append(s.BreakGlasses, b)
 		s.expiresAt(b.Spec.ExpiresAt.Time)
 	}

@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -8,35 +9,49 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
 )
 
 const pods = policytest.Pods
 
+var rule = policytest.Rule
+
+// answer gives each spec that the gateway has no objection to its backend's answer.
+func answer(b *policytest.Builder, of func(*policy.Validator) acceptance.Answer) {
+	b.Answers = map[policy.Question]acceptance.Answer{}
+	for _, r := range b.Compile().Registrations {
+		if r.Candidate != nil {
+			b.Answers[r.Candidate.Question()] = of(r.Candidate)
+		}
+	}
+}
+
 func podsWith(match string) string {
 	return "match: {rules: [" + policytest.PodRule + "], " + match + "}"
 }
 
-func registration(t *testing.T, s *policy.Snapshot, name string) *policy.Registration {
+func registration(t *testing.T, s *policy.Snapshot, name string) *policy.Compiled {
 	t.Helper()
-	i := slices.IndexFunc(s.Registrations, func(r *policy.Registration) bool { return r.Name == name })
+	i := slices.IndexFunc(s.Registrations, func(r *policy.Compiled) bool { return r.Name == name })
 	if i < 0 {
 		t.Fatalf("no registration named %s", name)
 	}
 	return s.Registrations[i]
 }
 
-func wantStatus(t *testing.T, r *policy.Registration, reason, message string, inForce bool) {
+func wantStatus(t *testing.T, r *policy.Compiled, reason, message string, inForce bool) {
 	t.Helper()
-	if r.Reason != reason || r.Accepted != (reason == "Accepted") || !strings.Contains(r.Message, message) || (r.InForce != nil) != inForce {
+	if r.Reason != reason || r.Accepted() != (reason == "Accepted") || !strings.Contains(r.Message, message) || (r.InForce != nil) != inForce {
 		t.Errorf("%s: reason %s, message %q, in force %t; want %s, %q, %t", r.Name, r.Reason, r.Message, r.InForce != nil, reason, message, inForce)
 	}
 }
 
-func accept(v *v1alpha1.Validator) *v1alpha1.Validator {
+func accept(v *acceptance.Registration) *acceptance.Registration {
 	v.Status.AcceptedSpec = v.Spec.DeepCopy()
 	return v
 }
@@ -90,20 +105,20 @@ func TestABrokenEditKeepsTheAcceptedSpec(t *testing.T) {
 		"Pending":       func(s *v1alpha1.ValidatorSpec) { s.Check = "slow" },
 	} {
 		b := policytest.New(t)
-		b.Params = func(v *policy.Validator) policy.ParamCheck {
-			if len(v.Params) > 0 {
-				return policy.ParamCheck{State: policy.ParamsBad, Message: "params.typo: unknown"}
-			}
-			return policy.ParamCheck{State: policy.ParamsPending}
-		}
 		b.Tenant("a", "allow: {failClosed: true}, limits: {rules: 2}")
 		v := accept(b.Validator("a/edited", "failurePolicy: Fail, "+pods))
 		accept(b.Validator("a/newer", pods))
-		edit(&v.Spec)
+		edit(&v.Spec.ValidatorSpec)
+		answer(b, func(v *policy.Validator) acceptance.Answer {
+			if len(v.Params) > 0 {
+				return acceptance.Answer{Result: acceptance.ParamsBad, Message: "params.typo: unknown"}
+			}
+			return acceptance.Answer{Result: acceptance.Waiting}
+		})
 		s := b.Compile()
 		r := registration(t, s, "edited")
 		wantStatus(t, r, reason, "stays in force", true)
-		if r.InForce.FailurePolicy != "Fail" || !r.InForce.Names("", "pods", "") || r.Accept.Check != "check" || r.Accept.Params != nil {
+		if r.InForce.FailurePolicy != "Fail" || !r.InForce.Names("", "pods", "") || r.AcceptedSpec.Check != "check" || r.AcceptedSpec.Params != nil {
 			t.Errorf("%s: in force is %+v", reason, r.InForce)
 		}
 		wantStatus(t, registration(t, s, "newer"), "Accepted", "", true)
@@ -116,17 +131,17 @@ func TestAnEditThatItsPluginCannotCheckIsInForceButReplacesNothing(t *testing.T)
 	accept(b.Validator("a/edited", pods)).Spec.Check = "other"
 	accept(b.Validator("a/same", pods)).Spec.Mode = v1alpha1.ModeWarn
 	b.Validator("a/new", pods)
-	for state, want := range map[policy.ParamState][2]string{
-		policy.ParamsUnchecked: {"other", "check"}, policy.ParamsBad: {"check", "check"}, policy.ParamsGood: {"other", "other"},
+	for state, want := range map[acceptance.Result][2]string{
+		acceptance.NoReply: {"other", "check"}, acceptance.ParamsBad: {"check", "check"}, acceptance.ParamsGood: {"other", "other"},
 	} {
-		b.Params = func(*policy.Validator) policy.ParamCheck { return policy.ParamCheck{State: state} }
+		answer(b, func(*policy.Validator) acceptance.Answer { return acceptance.Answer{Result: state} })
 		s := b.Compile()
-		if r := registration(t, s, "edited"); [2]string{r.InForce.Check, r.Accept.Check} != want || r.OnTrial != (state == policy.ParamsUnchecked) {
-			t.Errorf("state %d: %s is in force and %s is recorded, want %s", state, r.InForce.Check, r.Accept.Check, want)
+		if r := registration(t, s, "edited"); [2]string{r.InForce.Check, r.AcceptedSpec.Check} != want || (r.State == acceptance.OnTrial) != (state == acceptance.NoReply) {
+			t.Errorf("state %d: %s is in force and %s is recorded, want %s", state, r.InForce.Check, r.AcceptedSpec.Check, want)
 		}
 		// These have nothing to go back to, or no new parameters.
-		if same, fresh := registration(t, s, "same"), registration(t, s, "new"); state == policy.ParamsUnchecked && (same.Accept.Mode != v1alpha1.ModeWarn || fresh.Accept == nil) {
-			t.Errorf("recorded are %+v and %+v", same.Accept, fresh.Accept)
+		if same, fresh := registration(t, s, "same"), registration(t, s, "new"); state == acceptance.NoReply && (same.AcceptedSpec.Mode != v1alpha1.ModeWarn || fresh.AcceptedSpec == nil) {
+			t.Errorf("recorded are %+v and %+v", same.AcceptedSpec, fresh.AcceptedSpec)
 		}
 	}
 }
@@ -200,8 +215,8 @@ func TestACompilerSeesEachNewGeneration(t *testing.T) {
 	v.UID = "uid"
 	compiler := policy.NewCompiler()
 	before := compiler.Compile(b.Config)
-	b.Validators[0] = v.DeepCopy()
-	b.Validators[0].Generation, b.Validators[0].Spec.Match.Rules[0].Resources = 2, []string{"configmaps"}
+	edited := &acceptance.Registration{Kind: v.Kind, ObjectMeta: v.ObjectMeta, Spec: *v.Spec.DeepCopy()}
+	edited.Generation, edited.Spec.Match.Rules[0].Resources, b.Registrations[0] = 2, []string{"configmaps"}, edited
 	after := compiler.Compile(b.Config)
 	if !before.Validator("a/v").Names("", "pods", "") || after.Validator("a/v").Names("", "pods", "") {
 		t.Errorf("rules before = %v, after = %v", before.Validator("a/v").Rules(), after.Validator("a/v").Rules())
@@ -214,5 +229,37 @@ func TestRulesThatCanNeverFireAreNamed(t *testing.T) {
 	b.Validator("a/v", rule("", "v1", "events, pods/eviction, namespaces, pods", "CREATE"))
 	if got := registration(t, b.Compile(), "v").Warnings; len(got) != 3 {
 		t.Errorf("warnings = %q, want one each for events, evictions and namespaces", got)
+	}
+}
+
+func TestABrokenEditKeepsASpecThatStatusHasNotRecordedYet(t *testing.T) {
+	b := policytest.New(t)
+	b.Tenant("a", "")
+	leaders := b.Validator("a/v", "check: leaders, "+pods).Spec
+	for i, c := range []struct {
+		uid        types.UID
+		generation int64
+		spec       string
+		recorded   *v1alpha1.MutatorSpec
+		want       string
+	}{
+		{"u", 1, "check: first, " + pods, nil, "first"},
+		{"u", 2, "check: broken", nil, "first"},
+		{"u", 2, "check: broken", nil, "first"},
+		{"u", 2, "check: broken", &leaders, "leaders"},
+		{"another", 1, "check: broken", nil, ""},
+	} {
+		b.Registrations = nil
+		stored := b.Validator("a/v", c.spec)
+		if stored.UID, stored.Generation = c.uid, c.generation; c.recorded != nil {
+			stored.Status.ObservedGeneration, stored.Status.AcceptedSpec = c.generation, c.recorded
+		}
+		b.Previous = b.Compile()
+		if got := cmp.Or(b.Previous.Validator("a/v"), &policy.Validator{}).Check; got != c.want {
+			t.Errorf("after change %d, %q is in force, want %q", i, got, c.want)
+		}
+		if stored.Status.AcceptedSpec != c.recorded {
+			t.Error("the stored object was changed")
+		}
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
 // MaxExemptions is how many unexpired Exemptions one validator may have. Each
@@ -20,8 +22,8 @@ const MaxExemptions = 256
 // Exemption is a compiled Exemption.
 type Exemption struct {
 	Namespace, Name string
-	Generation      int64
-	Spec            *v1alpha1.ExemptionSpec
+	acceptance.Version
+	Spec *v1alpha1.ExemptionSpec
 	// Active, Reason and Message are its Ready condition when it was compiled.
 	Active          bool
 	Reason, Message string
@@ -38,10 +40,10 @@ func (s *Snapshot) addExemptions(objects []*v1alpha1.Exemption) {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	for _, object := range objects {
-		e := &Exemption{Namespace: object.Namespace, Name: object.Name, Generation: object.Generation, Spec: &object.Spec}
+		e := &Exemption{Namespace: object.Namespace, Name: object.Name, Version: acceptance.VersionOf(object), Spec: &object.Spec}
 		e.Reason, e.Message = s.attach(e)
 		e.Active = e.Reason == v1alpha1.ReasonAccepted
-		s.Exemptions = append(s.Exemptions, e)
+		s.Exemptions, s.exemptions[e.UID] = append(s.Exemptions, e), e
 		s.expiresAt(e.Spec.ExpiresAt.Time)
 	}
 }
@@ -53,7 +55,7 @@ func (s *Snapshot) attach(e *Exemption) (reason, message string) {
 		return v1alpha1.ReasonInvalid, summarise(f)
 	}
 	expiry := e.Spec.ExpiresAt.UTC().Format(time.RFC3339)
-	if e.Expired(s.now) {
+	if e.Expired(s.Time) {
 		return v1alpha1.ReasonExpired, "expired at " + expiry
 	}
 	t := s.registrars[e.Namespace]
@@ -81,7 +83,7 @@ func (s *Snapshot) attach(e *Exemption) (reason, message string) {
 }
 
 func (s *Snapshot) expiresAt(t time.Time) {
-	if t.After(s.now) && (s.NextChange.IsZero() || t.Before(s.NextChange)) {
+	if t.After(s.Time) && (s.NextChange.IsZero() || t.Before(s.NextChange)) {
 		s.NextChange = t
 	}
 }
@@ -111,14 +113,14 @@ func matchesAny(patterns []string, text string) bool {
 // glob matches text against a pattern in which * stands for any text and
 // nothing else is special. path.Match would stop at the slashes in user names.
 func glob(pattern, text string) bool {
-	prefix, pattern, starred := strings.Cut(pattern, wildcard)
+	prefix, pattern, starred := strings.Cut(pattern, rules.Any)
 	text, ok := strings.CutPrefix(text, prefix)
 	if !ok || !starred {
 		return ok && text == ""
 	}
 	for {
 		var part string
-		if part, pattern, starred = strings.Cut(pattern, wildcard); !starred {
+		if part, pattern, starred = strings.Cut(pattern, rules.Any); !starred {
 			return strings.HasSuffix(text, part)
 		}
 		if _, text, ok = strings.Cut(text, part); !ok {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
 // SkipReason is why a validator did not fire, in one word.
@@ -51,7 +52,7 @@ func (s *Skip) of(v *Validator) *Skip {
 // whatever tenant. The caller decides which of them its user may see.
 func (s *Snapshot) Explain(ctx context.Context, phase Phase, r *review.Review, now time.Time) Plan {
 	plan := s.Plan(ctx, phase, r, now)
-	t := targetOf(r)
+	t := rules.TargetOf(r)
 	for _, registration := range s.Registrations {
 		if registration.Phase != phase {
 			continue
@@ -68,7 +69,7 @@ func (s *Snapshot) Explain(ctx context.Context, phase Phase, r *review.Review, n
 }
 
 // notACandidate says why the index does not offer a validator, or is nil if it does.
-func (s *Snapshot) notACandidate(v *Validator, r *review.Review, t target) *Skip {
+func (s *Snapshot) notACandidate(v *Validator, r *review.Review, t rules.Target) *Skip {
 	skip := func(reason SkipReason, format string, args ...any) *Skip {
 		return &Skip{Reason: reason, Detail: fmt.Sprintf(format, args...)}
 	}
@@ -82,23 +83,23 @@ func (s *Snapshot) notACandidate(v *Validator, r *review.Review, t target) *Skip
 	if v.covers(t) {
 		return nil
 	}
-	var named mask
+	var named rules.Operations
 	var resources []string
-	for _, a := range v.match.atoms {
-		if a.names(t.key) {
-			named |= a.mask
+	for _, rule := range v.match.rules {
+		if rule.Names(t.Key) {
+			named |= rule.Operations
 		}
-		if name := a.String(); !slices.Contains(resources, name) {
+		if name := rule.String(); !slices.Contains(resources, name) {
 			resources = append(resources, name)
 		}
 	}
 	switch {
-	case named == 0 && slices.ContainsFunc(v.match.atoms, func(a atom) bool { return a.covers(t.key) }):
-		return skip(SkipResource, "a wildcard never includes %s; name it in spec.match.rules, with the Tenant's grant", t.key)
+	case named == 0 && slices.ContainsFunc(v.match.rules, func(rule rules.Rule) bool { return rule.Covers(t.Key) }):
+		return skip(SkipResource, "a wildcard never includes %s; name it in spec.match.rules, with the Tenant's grant", t.Key)
 	case named == 0:
-		return skip(SkipResource, "the request is for %s, and spec.match.rules name %s", t.key, strings.ReplaceAll(summarise(resources), ";", ","))
-	case named.inBothScopes()&t.bit == 0:
-		return skip(SkipOperation, "the operation is %s, and spec.match.rules name %s for %s", r.Operation, strings.Join(named.names(), ", "), t.key)
+		return skip(SkipResource, "the request is for %s, and spec.match.rules name %s", t.Key, strings.ReplaceAll(summarise(resources), ";", ","))
+	case named.InBothScopes()&t.Operation == 0:
+		return skip(SkipOperation, "the operation is %s, and spec.match.rules name %s for %s", r.Operation, strings.Join(named.Names(), ", "), t.Key)
 	case r.Namespaced():
 		return skip(SkipScope, "the object is namespaced, and the rule has scope Cluster")
 	default:

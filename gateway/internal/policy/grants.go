@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
 // missingGrants lists all that the validator asks for beyond its tenant's grants.
@@ -15,8 +16,8 @@ func (v *Validator) missingGrants() []string {
 	if v.FailurePolicy == v1alpha1.FailurePolicyFail && !v.Tenant.Allow.FailClosed {
 		missing = append(missing, "spec.failurePolicy: Fail needs allow.failClosed")
 	}
-	for _, a := range v.match.atoms {
-		if grant := v.Tenant.missingFor(a); grant != "" && !slices.Contains(missing, grant) {
+	for _, rule := range v.match.rules {
+		if grant := v.Tenant.missingFor(rule); grant != "" && !slices.Contains(missing, grant) {
 			missing = append(missing, grant)
 		}
 	}
@@ -39,20 +40,20 @@ func (v *Validator) missingToRun() []string {
 	return missing
 }
 
-// missingFor names the grant that an atom needs and the tenant lacks, if any.
-func (t *Tenant) missingFor(a atom) string {
-	if !t.Cluster && a.mask&namespacedOps == 0 {
+// missingFor names the grant that a rule needs and the tenant lacks, if any.
+func (t *Tenant) missingFor(rule rules.Rule) string {
+	if !t.Cluster && rule.Operations&rules.Namespaced == 0 {
 		return "spec.match.rules: scope Cluster needs scope.cluster"
 	}
-	switch guard, named := a.namedGuard(); {
+	switch guard, named := rule.NamedGuarded(); {
 	case !named:
 		return ""
-	case guard.resource == "secrets":
+	case guard == rules.Secrets:
 		if !t.Allow.Secrets {
 			return "spec.match.rules: secrets needs allow.secrets"
 		}
-	case !slices.Contains(t.Allow.Resources, guard.resource) && !slices.Contains(t.Allow.Resources, guard.resource+"."+guard.group):
-		return fmt.Sprintf("spec.match.rules: %s needs an entry in allow.resources", guard.resource)
+	case !slices.Contains(t.Allow.Resources, guard.Resource) && !slices.Contains(t.Allow.Resources, guard.Resource+"."+guard.Group):
+		return fmt.Sprintf("spec.match.rules: %s needs an entry in allow.resources", guard.Resource)
 	}
 	return ""
 }
@@ -61,6 +62,6 @@ func addressAllowed(allowed []string, address string) bool {
 	host, port, err := net.SplitHostPort(address)
 	return err == nil && slices.ContainsFunc(allowed, func(pattern string) bool {
 		allowedHost, allowedPort, err := net.SplitHostPort(pattern)
-		return err == nil && strings.EqualFold(allowedHost, host) && (allowedPort == wildcard || allowedPort == port)
+		return err == nil && strings.EqualFold(allowedHost, host) && (allowedPort == rules.Any || allowedPort == port)
 	})
 }

@@ -1,36 +1,40 @@
 package policy
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/usher-gateway/usher/gateway/internal/rules"
+)
 
 // index finds the validators that may want a resource, so that the others cost
 // a request nothing.
 type index struct {
-	// byResource is keyed by whole resources.
-	byResource map[key][]*Validator
-	// wild holds the validators with a wildcard rule, which are in no other list.
-	wild []*Validator
+	// byResource is keyed by resources with all their subresources.
+	byResource map[rules.Key][]*Validator
+	// wildcard holds the validators with a wildcard rule, which are in no other list.
+	wildcard []*Validator
 }
 
 func (x *index) add(v *Validator) {
-	if slices.ContainsFunc(v.match.atoms, atom.wild) {
-		x.wild = append(x.wild, v)
+	if slices.ContainsFunc(v.match.rules, rules.Rule.IsWildcard) {
+		x.wildcard = append(x.wildcard, v)
 		return
 	}
 	if x.byResource == nil {
-		x.byResource = map[key][]*Validator{}
+		x.byResource = map[rules.Key][]*Validator{}
 	}
-	for _, a := range v.match.atoms {
-		if list := x.byResource[a.whole()]; len(list) == 0 || list[len(list)-1] != v {
-			x.byResource[a.whole()] = append(list, v)
+	for _, rule := range v.match.rules {
+		if list := x.byResource[rule.WithSubResources()]; len(list) == 0 || list[len(list)-1] != v {
+			x.byResource[rule.WithSubResources()] = append(list, v)
 		}
 	}
 }
 
 // appendCovering adds the validators whose rules cover the target.
-func (x *index) appendCovering(list []*Validator, t target) []*Validator {
-	named := x.byResource[t.whole()]
+func (x *index) appendCovering(list []*Validator, t rules.Target) []*Validator {
+	named := x.byResource[t.WithSubResources()]
 	list = slices.Grow(list, len(named))
-	for _, group := range [...][]*Validator{named, x.wild} {
+	for _, group := range [...][]*Validator{named, x.wildcard} {
 		for _, v := range group {
 			if v.covers(t) {
 				list = append(list, v)
@@ -41,9 +45,9 @@ func (x *index) appendCovering(list []*Validator, t target) []*Validator {
 }
 
 // covers says whether a rule covers the target, in any version.
-func (v *Validator) covers(t target) bool {
-	for i := range v.match.atoms {
-		if a := &v.match.atoms[i]; a.mask&t.bit != 0 && a.names(t.key) {
+func (v *Validator) covers(t rules.Target) bool {
+	for i := range v.match.rules {
+		if rule := &v.match.rules[i]; rule.Matches(t) {
 			return true
 		}
 	}
@@ -51,9 +55,9 @@ func (v *Validator) covers(t target) bool {
 }
 
 // accepts says whether a rule that covers the target names the version.
-func (v *Validator) accepts(t target, version string) bool {
-	for i := range v.match.atoms {
-		if a := &v.match.atoms[i]; a.mask&t.bit != 0 && a.names(t.key) && a.accepts(version) {
+func (v *Validator) accepts(t rules.Target, version string) bool {
+	for i := range v.match.rules {
+		if rule := &v.match.rules[i]; rule.Matches(t) && rule.Accepts(version) {
 			return true
 		}
 	}

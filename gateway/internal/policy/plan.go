@@ -12,6 +12,7 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
@@ -57,7 +58,7 @@ type Matcher struct {
 
 	snapshot  *Snapshot
 	now       time.Time
-	target    target
+	target    rules.Target
 	forTeams  *Skip
 	forAll    *Skip
 	variables *activation
@@ -71,7 +72,7 @@ type budget struct {
 
 // Matcher starts matching a review.
 func (s *Snapshot) Matcher(phase Phase, r *review.Review, now time.Time) *Matcher {
-	m := &Matcher{snapshot: s, now: now, target: targetOf(r)}
+	m := &Matcher{snapshot: s, now: now, target: rules.TargetOf(r)}
 	m.Candidates = s.clusterWide[phase].appendCovering(nil, m.target)
 	if owner := s.OwnerOf(r); owner != nil {
 		m.Candidates = owner.indexes[phase].appendCovering(m.Candidates, m.target)
@@ -86,7 +87,7 @@ func (s *Snapshot) Matcher(phase Phase, r *review.Review, now time.Time) *Matche
 		m.forAll = &Skip{Reason: SkipExcluded, Detail: why}
 	} else if r.OnlyRemovesFinalizers() {
 		m.forAll = &Skip{Reason: SkipFinalizers, Detail: "the update only removes finalizers from an object that is being deleted"}
-	} else if why := keptFromTeams(r, m.target.key); why != "" {
+	} else if why := keptFromTeams(r, m.target.Key); why != "" {
 		m.forTeams = &Skip{Reason: SkipPlatformOnly, Detail: why}
 	}
 	return m

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
 )
@@ -202,7 +203,7 @@ func BenchmarkRecompile(b *testing.B) {
 			crowd(builder, tenants)
 			b.ReportAllocs()
 			for b.Loop() {
-				compiler.Compile(builder.Config).Entries(policy.Validating)
+				entries.For(compiler.Compile(builder.Config), nil, policy.Validating)
 			}
 		})
 	}

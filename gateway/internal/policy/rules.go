@@ -8,79 +8,81 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
 var (
-	pods                = key{"", "pods", ""}
-	ephemeralContainers = key{"", "pods", "ephemeralcontainers"}
-	namespaces          = key{"", "namespaces", wildcard}
+	pods                = rules.Key{Resource: "pods"}
+	ephemeralContainers = rules.Key{Resource: "pods", SubResource: "ephemeralcontainers"}
 
 	// workloads are the built-in resources that hold a pod template.
-	workloads = []key{
-		{"", "podtemplates", ""}, {"", "replicationcontrollers", ""},
-		{"apps", "daemonsets", ""}, {"apps", "deployments", ""}, {"apps", "replicasets", ""}, {"apps", "statefulsets", ""},
-		{"batch", "cronjobs", ""}, {"batch", "jobs", ""},
+	workloads = []rules.Key{
+		{Resource: "podtemplates"}, {Resource: "replicationcontrollers"},
+		{Group: "apps", Resource: "daemonsets"}, {Group: "apps", Resource: "deployments"},
+		{Group: "apps", Resource: "replicasets"}, {Group: "apps", Resource: "statefulsets"},
+		{Group: "batch", Resource: "cronjobs"}, {Group: "batch", Resource: "jobs"},
 	}
 )
 
-// maxAtoms bounds the memory that one spec can take before any limit is checked.
-const maxAtoms = 2048
+// maxResources bounds the memory that one spec can take before any limit is checked.
+const maxResources = 2048
 
-// compileRules checks again what the CRD checks, since these names go into the
-// one webhook configuration that all tenants share.
-func compileRules(f *faults, m *v1alpha1.Match) []atom {
+// compileRules returns one Rule for each resource that a spec names. It checks
+// again what the CRD checks, since these names go into the one webhook
+// configuration that all tenants share.
+func compileRules(f *faults, m *v1alpha1.Match) []rules.Rule {
 	if len(m.Rules) == 0 {
 		f.add("spec.match.rules", "give at least one rule")
 	}
-	var atoms []atom
+	var all []rules.Rule
 	for i, rule := range m.Rules {
 		field := fmt.Sprintf("spec.match.rules[%d]", i)
 		checkRule(f, field, &rule)
-		var ops mask
+		var ops rules.Operations
 		for _, operation := range rule.Operations {
-			ops |= operationMask(string(operation))
+			ops |= rules.ParseOperation(string(operation))
 		}
-		ops &= scopeMask(rule.Scope)
-		versions := wildcard
-		if !slices.Contains(rule.APIVersions, wildcard) {
+		ops = ops.InScope(rule.Scope)
+		versions := rules.Any
+		if !slices.Contains(rule.APIVersions, rules.Any) {
 			versions = strings.Join(slices.Compact(slices.Sorted(slices.Values(rule.APIVersions))), ",")
 		}
 		for _, group := range rule.APIGroups {
 			for _, name := range rule.Resources {
 				resource, sub, _ := strings.Cut(name, "/")
-				a := atom{key{group, resource, sub}, ops, versions}
-				if atoms = append(atoms, a); m.Workloads && a.covers(pods) {
-					atoms = appendWorkloads(atoms, ops&namespacedOps)
+				k := rules.Key{Group: group, Resource: resource, SubResource: sub}
+				if all = append(all, rules.Rule{Key: k, Operations: ops, Versions: versions}); m.Workloads && k.Covers(pods) {
+					all = appendWorkloads(all, ops&rules.Namespaced)
 				}
 			}
 		}
-		if len(atoms) > maxAtoms {
-			f.add("spec.match.rules", "the rules name more than %d resources; use a wildcard", maxAtoms)
+		if len(all) > maxResources {
+			f.add("spec.match.rules", "the rules name more than %d resources; use a wildcard", maxResources)
 			return nil
 		}
 	}
-	if m.Workloads && !slices.ContainsFunc(atoms, func(a atom) bool { return a.covers(pods) }) {
+	if m.Workloads && !slices.ContainsFunc(all, func(r rules.Rule) bool { return r.Covers(pods) }) {
 		f.add("spec.match.workloads", "extends a rule for pods, and no rule names them; add one, or leave this out")
 	}
-	return slices.Clip(atoms)
+	return slices.Clip(all)
 }
 
-func appendWorkloads(atoms []atom, ops mask) []atom {
-	if written := ops &^ opConnect; written != 0 {
+func appendWorkloads(all []rules.Rule, ops rules.Operations) []rules.Rule {
+	if written := ops &^ rules.Connect; written != 0 {
 		for _, k := range workloads {
-			atoms = append(atoms, atom{k, written.inBothScopes(), "v1"})
+			all = append(all, rules.Rule{Key: k, Operations: written.InBothScopes(), Versions: "v1"})
 		}
 	}
 	// A container is added to a running pod by an update, even where the rule
 	// asks only about new pods.
-	if ops&(opCreate|opUpdate) != 0 {
-		atoms = append(atoms, atom{ephemeralContainers, opUpdate.inBothScopes(), "v1"})
+	if ops&(rules.Create|rules.Update) != 0 {
+		all = append(all, rules.Rule{Key: ephemeralContainers, Operations: rules.Update.InBothScopes(), Versions: "v1"})
 	}
-	return atoms
+	return all
 }
 
 func checkRule(f *faults, field string, rule *v1alpha1.Rule) {
-	label := func(name string) bool { return name == wildcard || len(validation.IsDNS1123Label(name)) == 0 }
+	label := func(name string) bool { return name == rules.Any || len(validation.IsDNS1123Label(name)) == 0 }
 	each := func(list string, names []string, valid func(string) bool, hint string) {
 		if len(names) == 0 {
 			f.add(field+"."+list, "is empty; %s", hint)
@@ -92,10 +94,10 @@ func checkRule(f *faults, field string, rule *v1alpha1.Rule) {
 		}
 	}
 	each("apiGroups", rule.APIGroups, func(name string) bool {
-		return name == "" || name == wildcard || len(validation.IsDNS1123Subdomain(name)) == 0
+		return name == "" || name == rules.Any || len(validation.IsDNS1123Subdomain(name)) == 0
 	}, `give a group such as apps, "" for the core group, or *`)
 	each("apiVersions", rule.APIVersions, func(name string) bool {
-		return name == wildcard || len(validation.IsDNS1035Label(name)) == 0
+		return name == rules.Any || len(validation.IsDNS1035Label(name)) == 0
 	}, "give a version such as v1, or *")
 	each("resources", rule.Resources, func(name string) bool {
 		resource, sub, hasSub := strings.Cut(name, "/")
@@ -105,26 +107,14 @@ func checkRule(f *faults, field string, rule *v1alpha1.Rule) {
 	for i, operation := range rule.Operations {
 		names[i] = string(operation)
 	}
-	each("operations", names, func(name string) bool { return operationMask(name) != 0 }, "give CREATE, UPDATE, DELETE, CONNECT or *")
-}
-
-// Resource is one resource that a validator's rules name. Each part may be *.
-type Resource struct {
-	Group, Resource, SubResource string
-	Versions, Operations         []string
+	each("operations", names, func(name string) bool { return rules.ParseOperation(name) != 0 }, "give CREATE, UPDATE, DELETE, CONNECT or *")
 }
 
 // Rules lists what the validator's rules name, with match.workloads spelled out.
-func (v *Validator) Rules() []Resource {
-	all := make([]Resource, len(v.match.atoms))
-	for i, a := range v.match.atoms {
-		all[i] = Resource{a.group, a.resource, a.sub, strings.Split(a.versions, ","), a.mask.names()}
-	}
-	return all
-}
+func (v *Validator) Rules() []rules.Rule { return v.match.rules }
 
 // Names says whether the validator's rules name a resource, for any operation.
 func (v *Validator) Names(group, resource, subResource string) bool {
-	k := key{group, resource, subResource}
-	return slices.ContainsFunc(v.match.atoms, func(a atom) bool { return a.names(k) })
+	k := rules.Key{Group: group, Resource: resource, SubResource: subResource}
+	return slices.ContainsFunc(v.match.rules, func(r rules.Rule) bool { return r.Names(k) })
 }

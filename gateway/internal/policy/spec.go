@@ -18,6 +18,7 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 	"github.com/usher-gateway/usher/internal/jsondepth"
 )
@@ -29,8 +30,8 @@ const (
 	maxSelectorTerms = 256
 )
 
-// compiledSpec is the part of a spec's compilation that no Tenant affects.
-type compiledSpec struct {
+// parsedSpec is a spec with its parts checked and parsed. No Tenant affects it.
+type parsedSpec struct {
 	// fault names the fields that cannot work. The rest is valid only without one.
 	fault        string
 	backend      Backend
@@ -39,9 +40,9 @@ type compiledSpec struct {
 	match        match
 }
 
-// match is a compiled v1alpha1.Match. A nil selector matches everything.
+// match is a parsed v1alpha1.Match. A nil selector matches everything.
 type match struct {
-	atoms              []atom
+	rules              []rules.Rule
 	namespaces, object labels.Selector
 	fields             []fieldFilter
 	conditions         []condition
@@ -59,13 +60,13 @@ func (f *faults) add(field, format string, args ...any) {
 	*f = append(*f, field+": "+verdict.Clean(fmt.Sprintf(format, args...), verdict.MaxMessageLength/2))
 }
 
-func (c *Compiler) compileSpec(namespace string, spec *v1alpha1.MutatorSpec) *compiledSpec {
+func (c *Compiler) parseSpec(namespace string, spec *v1alpha1.MutatorSpec) *parsedSpec {
 	var f faults
-	compiled := &compiledSpec{backend: compileBackend(&f, namespace, spec)}
-	compiled.params = compileParams(&f, spec)
-	compiled.paramsDigest = digest(compiled.params)
-	compiled.match = match{
-		atoms:      compileRules(&f, &spec.Match),
+	parsed := &parsedSpec{backend: compileBackend(&f, namespace, spec)}
+	parsed.params = compileParams(&f, spec)
+	parsed.paramsDigest = digest(parsed.params)
+	parsed.match = match{
+		rules:      compileRules(&f, &spec.Match),
 		namespaces: compileSelector(&f, "spec.match.namespaceSelector", spec.Match.NamespaceSelector),
 		object:     compileSelector(&f, "spec.match.objectSelector", spec.Match.ObjectSelector),
 		conditions: c.conditions.compile(&f, spec.Match.Conditions),
@@ -75,11 +76,11 @@ func (c *Compiler) compileSpec(namespace string, spec *v1alpha1.MutatorSpec) *co
 		if err != nil {
 			f.add(fmt.Sprintf("spec.match.fields[%d].path", i), "%v", err)
 		}
-		compiled.match.fields = append(compiled.match.fields, fieldFilter{filter, path})
+		parsed.match.fields = append(parsed.match.fields, fieldFilter{filter, path})
 	}
 	checkRollout(&f, spec.Rollout)
-	compiled.fault = summarise(f)
-	return compiled
+	parsed.fault = summarise(f)
+	return parsed
 }
 
 func compileBackend(f *faults, namespace string, spec *v1alpha1.MutatorSpec) Backend {

@@ -12,13 +12,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 )
 
 // Tenant is a compiled Tenant.
 type Tenant struct {
 	Name, Contact string
-	Generation    int64
-	Cluster       bool
+	acceptance.Version
+	Cluster bool
 	// LabelValues and RegistrationNamespaces hold what the tenant keeps after
 	// conflicts.
 	LabelValues            []string
@@ -62,20 +63,21 @@ func compileLimits(spec *v1alpha1.TenantSpec) Limits {
 	return limits
 }
 
+// FoundUnconflicted says that a Tenant's status shows no conflict. Creation times
+// are whole seconds, and within one such a Tenant counts as the older.
+func FoundUnconflicted(t *v1alpha1.Tenant) bool {
+	return meta.IsStatusConditionFalse(t.Status.Conditions, v1alpha1.ConditionConflicted)
+}
+
 // addTenants hands out label values and registration namespaces, oldest first.
 func (s *Snapshot) addTenants(objects []*v1alpha1.Tenant) {
-	// Creation times are whole seconds. Within one, whoever was already found
-	// to be free of conflict came first.
-	settled := func(t *v1alpha1.Tenant) bool {
-		return meta.IsStatusConditionFalse(t.Status.Conditions, v1alpha1.ConditionConflicted)
-	}
 	objects = slices.Clone(objects)
 	slices.SortFunc(objects, func(a, b *v1alpha1.Tenant) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), trueFirst(settled(a), settled(b)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), trueFirst(FoundUnconflicted(a), FoundUnconflicted(b)), cmp.Compare(a.Name, b.Name))
 	})
 	for _, object := range objects {
 		t := &Tenant{
-			Name: object.Name, Contact: object.Spec.Contact, Generation: object.Generation,
+			Name: object.Name, Contact: object.Spec.Contact, Version: acceptance.VersionOf(object),
 			Cluster: object.Spec.Scope.Cluster, Allow: object.Spec.Allow, Limits: compileLimits(&object.Spec),
 		}
 		var lost []string

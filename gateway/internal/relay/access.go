@@ -115,7 +115,7 @@ func (r *Relay) viewOf(ctx context.Context, s *v1alpha1.Session) (view, error) {
 		if !tenant.Allow.Tunnel {
 			return view{}, refuse(v1alpha1.ReasonNotGranted, "tenant %s may not open tunnels: ask the platform team for allow.tunnel", tenant.Name)
 		}
-		if !slices.ContainsFunc(snapshot.Registrations, func(g *policy.Registration) bool {
+		if !slices.ContainsFunc(snapshot.Registrations, func(g *policy.Compiled) bool {
 			return targetOf(s) == registrationKey{g.Phase, g.Namespace, g.Name}
 		}) {
 			return view{}, refuse(v1alpha1.ReasonNoValidator, "namespace %s has no %s %s", s.Namespace, target.Kind, target.Name)

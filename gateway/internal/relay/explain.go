@@ -191,7 +191,7 @@ func (s *sheet) complete(ctx context.Context) *tunnelv1.Phase {
 		if row == nil {
 			continue
 		}
-		if !g.Accepted && g.InForce != nil && s.owns(g.InForce) {
+		if !g.Accepted() && g.InForce != nil && s.owns(g.InForce) {
 			row.Notes = append(row.Notes, "an earlier spec is in force, because the latest is not accepted: "+g.Message)
 		}
 		s.frame.Rows = append(s.frame.Rows, row)

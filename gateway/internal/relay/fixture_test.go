@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -82,7 +83,7 @@ func (f *fixture) compile(allowTunnel bool) {
 			if tenant == "platform" && name == "b" {
 				v.Spec.Match.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.DefaultTenantLabel: "shop"}}
 			}
-			config.Validators = append(config.Validators, v)
+			config.Registrations = append(config.Registrations, acceptance.OfValidator(v))
 		}
 	}
 	f.snapshot.Store(policy.NewCompiler().Compile(config))

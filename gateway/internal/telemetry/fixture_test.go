@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/backend"
 	"github.com/usher-gateway/usher/gateway/internal/bulkhead"
 	"github.com/usher-gateway/usher/gateway/internal/decision"
@@ -80,14 +81,14 @@ func compile(t testing.TB, tenants, validatorsEach int, edits ...func(*policy.Co
 		tenant.Spec.Contact, tenant.Spec.RegistrationNamespaces, tenant.Spec.Scope.Cluster = "#on\"call\n", []string{tenant.Name}, i == 0
 		config.Tenants = append(config.Tenants, tenant)
 		for j := range validatorsEach {
-			config.Validators = append(config.Validators, &v1alpha1.Validator{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Name, Name: fmt.Sprint("v", j)}, Spec: spec})
+			config.Registrations = append(config.Registrations, acceptance.OfValidator(&v1alpha1.Validator{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Name, Name: fmt.Sprint("v", j)}, Spec: spec}))
 		}
 	}
 	for _, edit := range edits {
 		edit(&config)
 	}
 	s := policy.NewCompiler().Compile(config)
-	if len(s.Validators()) != len(config.Validators) {
+	if len(s.Validators()) != len(config.Registrations) {
 		t.Fatalf("not all are in force: %s", s.Registrations[0].Message)
 	}
 	return s

@@ -57,7 +57,7 @@ func watchPolicy(r *registry, current func() *policy.Snapshot) {
 				if registration.Tenant != nil {
 					tenant = registration.Tenant.Name
 				}
-				counts[[2]string{tenant, strconv.FormatBool(registration.Accepted)}]++
+				counts[[2]string{tenant, strconv.FormatBool(registration.Accepted())}]++
 			}
 			for labelValues, n := range counts {
 				set(n, labelValues[:]...)

@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 )
 
 // Kube holds the flags that pick a cluster, as kubectl reads them.
@@ -43,6 +45,15 @@ func (k *Kube) Config() (*rest.Config, error) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	return config, nil
+}
+
+// Client returns a client for the chosen cluster.
+func (k *Kube) Client() (*kube.Client, error) {
+	config, err := k.Config()
+	if err != nil {
+		return nil, err
+	}
+	return kube.New(config)
 }
 
 // Namespace returns -n, or else the context's namespace, and whether -n was given.

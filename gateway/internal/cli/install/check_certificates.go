@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	certutil "k8s.io/client-go/util/cert"
 
-	"github.com/usher-gateway/usher/gateway/internal/cluster"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/pki"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
@@ -105,7 +105,11 @@ func (in *installation) checkServing(ctx context.Context, chain []*x509.Certific
 }
 
 func (in *installation) checkPluginSecrets(ctx context.Context, cas []*x509.Certificate, supplied bool) ([]finding, error) {
-	loaded, err := cluster.Load(ctx, in.config)
+	client, err := kube.New(in.config)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := client.Load(ctx)
 	if err != nil {
 		return nil, err
 	}

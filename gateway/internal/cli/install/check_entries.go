@@ -13,8 +13,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
-	"github.com/usher-gateway/usher/gateway/internal/cluster"
-	"github.com/usher-gateway/usher/gateway/internal/cluster/entries"
+	"github.com/usher-gateway/usher/gateway/internal/control/entrywriter"
+	"github.com/usher-gateway/usher/gateway/internal/entries"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 )
 
 // A storedEntry is what the checks read of a webhook of either kind.
@@ -26,11 +27,11 @@ type storedEntry struct {
 // stored returns both configurations' entries, and the validating one's annotations.
 func (in *installation) stored(ctx context.Context) (all []storedEntry, annotations map[string]string, err error) {
 	api := in.client.AdmissionregistrationV1()
-	validating, err := api.ValidatingWebhookConfigurations().Get(ctx, cluster.ConfigurationName, metav1.GetOptions{})
+	validating, err := api.ValidatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, nil, err
 	}
-	mutating, err := api.MutatingWebhookConfigurations().Get(ctx, cluster.ConfigurationName, metav1.GetOptions{})
+	mutating, err := api.MutatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, nil, err
 	}
@@ -59,18 +60,18 @@ func (in *installation) checkEntries(ctx context.Context) ([]finding, error) {
 }
 
 func (in *installation) compareEntries(ctx context.Context) ([]finding, error) {
-	client, err := cluster.NewClient(in.config)
+	client, err := kube.New(in.config)
 	if err != nil {
 		return nil, err
 	}
 	loaded, err := client.Load(ctx)
-	if errors.Is(err, cluster.ErrNotInstalled) {
+	if errors.Is(err, kube.ErrNotInstalled) {
 		return []finding{fault("A running gateway writes them. "+in.readLogs(), "Usher's webhook configurations are missing, so nothing is checked")}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	outdated, err := entries.Outdated(ctx, client, loaded)
+	outdated, err := entrywriter.Outdated(ctx, client, loaded)
 	if err != nil {
 		return nil, err
 	}
@@ -108,9 +109,9 @@ func (in *installation) checkGuard(ctx context.Context) ([]finding, error) {
 		return nil, nil
 	}
 	api := in.client.AdmissionregistrationV1()
-	_, err := api.ValidatingAdmissionPolicies().Get(ctx, cluster.GuardName, metav1.GetOptions{})
+	_, err := api.ValidatingAdmissionPolicies().Get(ctx, entries.GuardName, metav1.GetOptions{})
 	if err == nil {
-		_, err = api.ValidatingAdmissionPolicyBindings().Get(ctx, cluster.GuardName, metav1.GetOptions{})
+		_, err = api.ValidatingAdmissionPolicyBindings().Get(ctx, entries.GuardName, metav1.GetOptions{})
 	}
 	if apierrors.IsNotFound(err) {
 		return []finding{warning("Set labelGuard to auto, unless something else guards the label.",

@@ -17,7 +17,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
-	"github.com/usher-gateway/usher/gateway/internal/cluster/entries"
+	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/webhook"
 )

@@ -18,7 +18,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
-	"github.com/usher-gateway/usher/gateway/internal/cluster"
+	"github.com/usher-gateway/usher/gateway/internal/entries"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
@@ -53,7 +54,7 @@ func find(ctx context.Context, kube *command.Kube) (*installation, error) {
 	if in.client, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, err
 	}
-	configuration, err := in.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, cluster.ConfigurationName, metav1.GetOptions{})
+	configuration, err := in.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("looking for Usher, which takes a cluster administrator's rights: %w", err)
 	}
@@ -76,7 +77,7 @@ func find(ctx context.Context, kube *command.Kube) (*installation, error) {
 
 // leader returns the replica that holds the Lease now, or "".
 func (in *installation) leader(ctx context.Context) (string, error) {
-	lease, err := in.client.CoordinationV1().Leases(in.namespace).Get(ctx, cluster.LeaseName, metav1.GetOptions{})
+	lease, err := in.client.CoordinationV1().Leases(in.namespace).Get(ctx, kube.LeaseName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return "", nil
 	}

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
-	"github.com/usher-gateway/usher/gateway/internal/cluster"
+	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/pki"
 	"github.com/usher-gateway/usher/gateway/internal/relay"
 	"github.com/usher-gateway/usher/gateway/internal/uninstall"
@@ -143,10 +143,10 @@ type target struct {
 func (r remover) sweep(ctx context.Context) (int, error) {
 	admission := r.client.AdmissionregistrationV1()
 	entries, err := r.delete(ctx, []target{
-		{"validatingwebhookconfiguration", "", cluster.ConfigurationName, admission.ValidatingWebhookConfigurations().Delete},
-		{"mutatingwebhookconfiguration", "", cluster.ConfigurationName, admission.MutatingWebhookConfigurations().Delete},
-		{"validatingadmissionpolicybinding", "", cluster.GuardName, admission.ValidatingAdmissionPolicyBindings().Delete},
-		{"validatingadmissionpolicy", "", cluster.GuardName, admission.ValidatingAdmissionPolicies().Delete},
+		{"validatingwebhookconfiguration", "", entries.ConfigurationName, admission.ValidatingWebhookConfigurations().Delete},
+		{"mutatingwebhookconfiguration", "", entries.ConfigurationName, admission.MutatingWebhookConfigurations().Delete},
+		{"validatingadmissionpolicybinding", "", entries.GuardName, admission.ValidatingAdmissionPolicyBindings().Delete},
+		{"validatingadmissionpolicy", "", entries.GuardName, admission.ValidatingAdmissionPolicies().Delete},
 	})
 	if err != nil {
 		return 0, err

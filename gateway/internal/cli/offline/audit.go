@@ -18,7 +18,7 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/backend"
 	"github.com/usher-gateway/usher/gateway/internal/backend/standalone"
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
-	"github.com/usher-gateway/usher/gateway/internal/cluster"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
@@ -91,7 +91,7 @@ func (o *auditOptions) run(cmd *cobra.Command) error {
 	if options.Namespace, err = cmd.Flags().GetString("namespace"); err != nil {
 		return err
 	}
-	client, err := cluster.NewClient(config)
+	client, err := kube.New(config)
 	if err != nil {
 		return err
 	}
@@ -159,9 +159,9 @@ func (o *auditOptions) run(cmd *cobra.Command) error {
 
 // followEndpoints keeps the pool's endpoints fresh, since an audit can outlast a
 // plugin's pods.
-func followEndpoints(ctx context.Context, pool *backend.Pool, client *cluster.Client, validators []*policy.Validator) (stop func(), err error) {
+func followEndpoints(ctx context.Context, pool *backend.Pool, client *kube.Client, validators []*policy.Validator) (stop func(), err error) {
 	refresh := func(ctx context.Context) error {
-		endpoints, err := client.Endpoints(ctx, cluster.Services(validators))
+		endpoints, err := client.Endpoints(ctx, policy.Services(validators))
 		if err == nil {
 			pool.SetEndpoints(endpoints)
 		}

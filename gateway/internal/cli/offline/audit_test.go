@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/usher-gateway/usher/gateway/internal/backend/standalone"
-	"github.com/usher-gateway/usher/gateway/internal/cluster"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/manifest"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -53,7 +53,7 @@ func TestInAPodAServiceIsCalledAtItsEndpoints(t *testing.T) {
 	b, err := backends.Connect(validators)
 	must(err)
 	defer b.Close()
-	client, err := cluster.NewClient(&rest.Config{Host: api.URL})
+	client, err := kube.New(&rest.Config{Host: api.URL})
 	must(err)
 	stop, err := followEndpoints(t.Context(), b, client, validators)
 	must(err)

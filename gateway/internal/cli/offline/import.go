@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
 	"github.com/usher-gateway/usher/gateway/internal/manifest"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
@@ -166,13 +167,13 @@ func compileConversions(tenant *v1alpha1.Tenant, converted []*conversion) {
 		config := policy.Config{Settings: defaultSettings(), Tenants: []*v1alpha1.Tenant{tenant}}
 		switch object := c.object.(type) {
 		case *v1alpha1.Validator:
-			config.Validators = append(config.Validators, object)
+			config.Registrations = append(config.Registrations, acceptance.OfValidator(object))
 		case *v1alpha1.Mutator:
-			config.Mutators = append(config.Mutators, object)
+			config.Registrations = append(config.Registrations, acceptance.OfMutator(object))
 		}
 		for _, r := range policy.NewCompiler().Compile(config).Registrations {
 			c.notes = append(c.notes, r.Warnings...)
-			if !r.Accepted {
+			if !r.Accepted() {
 				c.refusal = r.Message
 			}
 		}

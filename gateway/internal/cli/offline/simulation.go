@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/backend"
 	"github.com/usher-gateway/usher/gateway/internal/backend/standalone"
 	"github.com/usher-gateway/usher/gateway/internal/decision"
@@ -86,7 +87,7 @@ func (f *policyFlags) simulate(ctx context.Context, docs []*manifest.Document) (
 		return nil, err
 	}
 	config := p.Config
-	if len(config.Validators)+len(config.Mutators) == 0 {
+	if len(config.Registrations) == 0 {
 		return nil, errors.New("the policy holds no Validator and no Mutator: check the paths given for it")
 	}
 	s := &simulation{policy: p, at: f.at}
@@ -94,15 +95,16 @@ func (f *policyFlags) simulate(ctx context.Context, docs []*manifest.Document) (
 	config.Settings.GatewayUser = "system:serviceaccount:" + f.settings.Namespace + ":usher"
 
 	// The first pass only finds the backends to ask about parameters.
-	if s.backends, err = f.backends.Connect(policy.NewCompiler().Compile(config).Validators()); err != nil {
+	validators := policy.NewCompiler().Compile(config).Validators()
+	if s.backends, err = f.backends.Connect(validators); err != nil {
 		return nil, err
 	}
-	config.Params = func(v *policy.Validator) policy.ParamCheck {
+	config.Answers = map[policy.Question]acceptance.Answer{}
+	for _, v := range validators {
 		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-		defer cancel()
 		// As in the gateway, a backend that does not answer has no objection.
-		answer, _ := s.backends.CheckParams(ctx, v)
-		return answer
+		config.Answers[v.Question()], _ = s.backends.CheckParams(ctx, v)
+		cancel()
 	}
 	s.snapshot = policy.NewCompiler().Compile(config)
 	if err := s.readStatus(); err != nil {
@@ -129,7 +131,7 @@ func (s *simulation) readStatus() error {
 	var errs []error
 	for _, r := range s.snapshot.Registrations {
 		d := s.policy.Source(r.Phase.Kind(), r.Namespace, r.Name)
-		if !r.Accepted {
+		if !r.Accepted() {
 			field, _, _ := strings.Cut(r.Message, ": ")
 			if r.Reason == v1alpha1.ReasonInvalidParams {
 				field = "spec.params"

@@ -4,6 +4,8 @@ package policytest
 
 import (
 	"cmp"
+	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -11,9 +13,11 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 )
@@ -23,6 +27,11 @@ const Pods = `match: {rules: [` + PodRule + `]}`
 
 // PodRule is the rule of Pods.
 const PodRule = `{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, UPDATE]}`
+
+// Rule is a match for one rule. resources and operations are lists without their brackets.
+func Rule(group, version, resources, operations string) string {
+	return fmt.Sprintf(`match: {rules: [{apiGroups: [%q], apiVersions: [%q], resources: [%s], operations: [%s]}]}`, group, version, resources, operations)
+}
 
 // Now is the time of every Builder's Config.
 func Now() time.Time { return time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC) }
@@ -47,7 +56,7 @@ func (b *Builder) object(namespace, name, spec string, into any) metav1.ObjectMe
 	}
 	b.created++
 	created := Now().Add(-time.Hour + time.Duration(b.created)*time.Second)
-	return metav1.ObjectMeta{Namespace: namespace, Name: name, Generation: 1, CreationTimestamp: metav1.NewTime(created)}
+	return metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(strconv.Itoa(b.created)), Generation: 1, CreationTimestamp: metav1.NewTime(created)}
 }
 
 // Tenant adds a tenant that registers in NAME-policy unless its spec says otherwise.
@@ -65,24 +74,25 @@ func split(id string) (namespace, name string) {
 }
 
 // Validator adds tenant/name, with the check "check" unless its spec says otherwise.
-func (b *Builder) Validator(id, spec string) *v1alpha1.Validator {
+func (b *Builder) Validator(id, spec string) *acceptance.Registration {
 	b.t.Helper()
-	v := &v1alpha1.Validator{Spec: v1alpha1.ValidatorSpec{Check: "check"}}
-	namespace, name := split(id)
-	v.ObjectMeta = b.object(namespace, name, spec, &v.Spec)
-	b.Validators = append(b.Validators, v)
-	return v
+	return b.registration(policy.Validating, id, spec)
 }
 
 // Mutator is Validator for a mutator.
-func (b *Builder) Mutator(id, spec string) *v1alpha1.Mutator {
+func (b *Builder) Mutator(id, spec string) *acceptance.Registration {
 	b.t.Helper()
-	m := &v1alpha1.Mutator{}
-	m.Spec.Check = "check"
+	return b.registration(policy.Mutating, id, spec)
+}
+
+func (b *Builder) registration(phase policy.Phase, id, spec string) *acceptance.Registration {
+	b.t.Helper()
+	r := &acceptance.Registration{Kind: phase.Kind()}
+	r.Spec.Check = "check"
 	namespace, name := split(id)
-	m.ObjectMeta = b.object(namespace, name, spec, &m.Spec)
-	b.Mutators = append(b.Mutators, m)
-	return m
+	r.ObjectMeta = b.object(namespace, name, spec, &r.Spec)
+	b.Registrations = append(b.Registrations, r)
+	return r
 }
 
 // Exemption adds tenant/name, which expires an hour after Now.

@@ -1,0 +1,42 @@
+package acceptance
+
+import (
+	"reflect"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+)
+
+// LastAccepted returns the spec that r falls back on, or nil. earlier is this
+// replica's last Decision about the same object, or nil.
+//
+// It is status.acceptedSpec, unless the replica is ahead of status. A spec is in
+// force before the leader records it, and a broken edit in between, or while
+// there is no leader, must not make it vanish.
+func LastAccepted(r *Registration, earlier *Decision) *v1alpha1.MutatorSpec {
+	switch {
+	case earlier == nil || earlier.AcceptedSpec == nil || earlier.Generation <= r.Status.ObservedGeneration:
+		return r.Status.AcceptedSpec
+	case earlier.Generation == r.Generation && earlier.State == Accepted:
+		// A spec is not its own fallback: its backend may yet refuse it.
+		return r.Status.AcceptedSpec
+	default:
+		return earlier.AcceptedSpec
+	}
+}
+
+// StatusMatters says whether a change of status alone can change which spec is
+// in force. decided is this replica's last Decision about the object, or nil.
+func StatusMatters(before, after *Registration, decided *Decision) bool {
+	refused := func(r *Registration) bool {
+		answer, _ := r.recordedAnswer()
+		return answer.Result == ParamsBad
+	}
+	switch {
+	case refused(before) != refused(after):
+		return true
+	case decided != nil && decided.State == Accepted && VersionOf(decided) == VersionOf(after) && after.SpecIsRecorded():
+		return false // The leader has recorded what this replica does already.
+	default:
+		return before.Status.ObservedGeneration != after.Status.ObservedGeneration || !reflect.DeepEqual(before.Status.AcceptedSpec, after.Status.AcceptedSpec)
+	}
+}

@@ -1,0 +1,185 @@
+// Package breakglass is the emergency switch. It creates or deletes a BreakGlass
+// and then rewrites the webhook entries itself, so it works while every replica
+// is dead. It may import kube, entrywriter and the pure packages.
+package breakglass
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/control/entrywriter"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/status"
+	"github.com/usher-gateway/usher/gateway/internal/wake"
+)
+
+const (
+	maxSuggestions = 10
+	// takeEffect lets the API servers and any running replica see the change, so
+	// that the user's next command finds it in force.
+	takeEffect = 500 * time.Millisecond
+)
+
+// Switch begins and ends BreakGlasses in one cluster.
+type Switch struct {
+	Client *kube.Client
+	// Warn is told of what is amiss but no reason to stop.
+	Warn func(string)
+}
+
+// Begin relaxes a target for a time, and returns the BreakGlass.
+func (s Switch) Begin(ctx context.Context, target v1alpha1.BreakGlassTarget, duration time.Duration, reason string) (*v1alpha1.BreakGlass, error) {
+	user, err := s.Client.User(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkTarget(ctx, target); err != nil {
+		return nil, err
+	}
+	object := &v1alpha1.BreakGlass{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "break-glass-"},
+		Spec: v1alpha1.BreakGlassSpec{
+			Target: target, Reason: reason, RequestedBy: user,
+			// It is stored in whole seconds, and must not end before its time.
+			ExpiresAt: metav1.NewTime(time.Now().Add(duration + time.Second - 1).Truncate(time.Second)),
+		},
+	}
+	if err := s.Client.Objects.Create(ctx, object); err != nil {
+		return nil, fmt.Errorf("creating the BreakGlass: %w", err)
+	}
+	if err := s.rewrite(ctx); err != nil {
+		return nil, fmt.Errorf("BreakGlass %s was created, and a running gateway obeys it, but while none runs requests stay blocked: %w", object.Name, err)
+	}
+	return object, nil
+}
+
+// checkTarget refuses a typo, which in an emergency would look like a
+// break-glass that does not work.
+func (s Switch) checkTarget(ctx context.Context, target v1alpha1.BreakGlassTarget) error {
+	if name := target.Namespace; name != "" {
+		// Creating it may be the very thing that is blocked.
+		if _, err := s.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+			s.Warn(fmt.Sprintf("there is no namespace %q", name))
+		}
+	}
+	if target.Validator == "" && target.Tenant == "" {
+		return nil
+	}
+	loaded, err := s.Client.Load(ctx)
+	if errors.Is(err, kube.ErrNotInstalled) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return knownTarget(loaded.Snapshot, target)
+}
+
+func knownTarget(snapshot *policy.Snapshot, target v1alpha1.BreakGlassTarget) error {
+	tenant, name, _ := strings.Cut(target.Validator+target.Tenant, "/")
+	var known []string
+	if snapshot.Tenant(tenant) == nil {
+		for _, t := range snapshot.Tenants {
+			known = append(known, t.Name)
+		}
+		return fmt.Errorf("there is no Tenant %q; the cluster has %s", tenant, some(known))
+	}
+	for _, r := range snapshot.Registrations {
+		if r.Tenant != nil && r.Tenant.Name == tenant {
+			known = append(known, r.Name)
+		}
+	}
+	if target.Validator != "" && !slices.Contains(known, name) {
+		return fmt.Errorf("tenant %q has no Validator or Mutator %q; it has %s", tenant, name, some(known))
+	}
+	return nil
+}
+
+func some(names []string) string {
+	slices.Sort(names)
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > maxSuggestions:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxSuggestions], ", "), len(names)-maxSuggestions)
+	default:
+		return strings.Join(names, ", ")
+	}
+}
+
+// End deletes the active BreakGlasses that have the target, or the names, or
+// with neither all of them. It returns those that it ended, with an error too.
+func (s Switch) End(ctx context.Context, target v1alpha1.BreakGlassTarget, names []string) (ended []*v1alpha1.BreakGlass, err error) {
+	user, err := s.Client.User(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := kube.List[v1alpha1.BreakGlass](ctx, s.Client, kube.BreakGlass, "")
+	if err != nil {
+		return nil, err
+	}
+	chosen, active, err := choose(all, target, names, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range chosen {
+		if err := s.Client.Objects.Delete(ctx, object); err != nil && !apierrors.IsNotFound(err) {
+			return ended, fmt.Errorf("deleting BreakGlass %s: %w", object.Name, err)
+		}
+		ended = append(ended, object)
+		event := status.Event{Reason: "Ended", Message: "ended early by " + user + "; it was " + Describe(object)}
+		if err := s.Client.RecordEvent(ctx, kube.BreakGlass, object, "", event.Object()); err != nil {
+			s.Warn("could not record an Event: " + err.Error())
+		}
+	}
+	// Even with nothing to end, the entries may still allow for one that expired
+	// while no gateway ran.
+	if err := s.rewrite(ctx); err != nil {
+		return ended, fmt.Errorf("the webhook entries stay relaxed until a gateway runs: %w", err)
+	}
+	if len(ended) == 0 && len(active) > 0 {
+		return nil, fmt.Errorf("no active BreakGlass matches; the active ones are: %s", some(active))
+	}
+	return ended, nil
+}
+
+// choose returns the BreakGlasses to end, and the names of all that are active.
+func choose(all []*v1alpha1.BreakGlass, target v1alpha1.BreakGlassTarget, names []string, now time.Time) (chosen []*v1alpha1.BreakGlass, active []string, err error) {
+	for _, object := range all {
+		if !object.Spec.ExpiresAt.After(now) {
+			continue
+		}
+		active = append(active, object.Name)
+		if (len(names) == 0 || slices.Contains(names, object.Name)) && (target == v1alpha1.BreakGlassTarget{} || target == object.Spec.Target) {
+			chosen = append(chosen, object)
+		}
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(all, func(o *v1alpha1.BreakGlass) bool { return o.Name == name }) {
+			return nil, nil, fmt.Errorf("there is no BreakGlass %q; the active ones are: %s", name, some(active))
+		}
+	}
+	return chosen, active, nil
+}
+
+// Describe says what a BreakGlass is for, who began it and why.
+func Describe(b *v1alpha1.BreakGlass) string {
+	return fmt.Sprintf("for %s, begun by %s: %s", status.Describe(b.Spec.Target), b.Spec.RequestedBy, b.Spec.Reason)
+}
+
+func (s Switch) rewrite(ctx context.Context) error {
+	err := entrywriter.Rewrite(ctx, s.Client)
+	if err == nil {
+		wake.Pause(ctx, takeEffect)
+	}
+	return err
+}

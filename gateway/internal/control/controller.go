@@ -1,0 +1,206 @@
+// Package control turns what a replica watches into the Snapshot that it serves:
+// watch, accept, compile, publish. Every replica runs it, and it writes nothing
+// to the cluster. Its subpackages do that, and subscribe to what it publishes.
+//
+// It may import kube, backend, publish, wake and the pure packages.
+package control
+
+import (
+	"context"
+	"log/slog"
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
+	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/publish"
+	"github.com/usher-gateway/usher/gateway/internal/wake"
+)
+
+// minPause lets a burst of changes, such as one `kubectl apply`, share a compile.
+const minPause = 10 * time.Millisecond
+
+// Options configure a Controller. All are required. Start the Controller once
+// the Cache is synced, the Settings are ready and the Pool has its certificate.
+type Options struct {
+	Cache    *kube.Cache
+	Settings *publish.Value[policy.Settings]
+	Asker    *Asker
+	Pool     *backend.Pool
+	Logger   *slog.Logger
+}
+
+// Controller keeps one replica's State current.
+type Controller struct {
+	// State is what serves.
+	State *publish.Value[State]
+	// Upcoming hands out each Snapshot just before it serves, to the parts of the
+	// request path that must know its tenants and validators by then.
+	Upcoming publish.Feed[*policy.Snapshot]
+	// RegistrationNamespaces lists those that exist, whenever they may have changed.
+	RegistrationNamespaces publish.Feed[[]string]
+	// ClusterChanged reports a change of a namespace or of a backend's Service.
+	ClusterChanged publish.Changes
+
+	options  Options
+	compiler *policy.Compiler
+
+	policyChanged, servicesChanged, namespacesChanged wake.Signal
+	// services are those of the last compile's backends.
+	services atomic.Pointer[backendServices]
+}
+
+type backendServices struct {
+	ports []policy.Service
+	names map[types.NamespacedName]bool
+}
+
+// New returns a Controller that has no State until it is started.
+func New(o Options) *Controller {
+	c := &Controller{
+		State: publish.NewValue[State](), options: o, compiler: policy.NewCompiler(),
+		policyChanged: wake.New(), servicesChanged: wake.New(), namespacesChanged: wake.New(),
+	}
+	c.services.Store(&backendServices{})
+	o.Asker.Decisive.Subscribe(c.policyChanged.Raise)
+	o.Cache.NamespacesChanged.Subscribe(c.namespacesChanged.Raise)
+	o.Cache.PolicyChanged.Subscribe(func(change kube.Change) {
+		if needsCompile(change, c.Snapshot()) {
+			c.policyChanged.Raise()
+		}
+	})
+	o.Cache.ServiceChanged.Subscribe(func(name types.NamespacedName) {
+		if c.services.Load().names[name] {
+			c.servicesChanged.Raise()
+		}
+	})
+	return c
+}
+
+// Snapshot returns the Snapshot that serves, or nil before the first.
+func (c *Controller) Snapshot() *policy.Snapshot {
+	if state := c.State.Load(); state != nil {
+		return state.Snapshot
+	}
+	return nil
+}
+
+// needsCompile says whether a change can alter the Snapshot. Most changes are
+// the leader's own writes of status, and cannot.
+func needsCompile(change kube.Change, serving *policy.Snapshot) bool {
+	if change.Before == nil || change.After == nil || acceptance.VersionOf(change.Before) != acceptance.VersionOf(change.After) {
+		return true
+	}
+	switch before := change.Before.(type) {
+	case *acceptance.Registration:
+		after, _ := change.After.(*acceptance.Registration)
+		return !reflect.DeepEqual(before.Status.Rollout, after.Status.Rollout) || acceptance.StatusMatters(before, after, serving.Decision(after.UID))
+	case *v1alpha1.Tenant:
+		after, _ := change.After.(*v1alpha1.Tenant)
+		return policy.FoundUnconflicted(before) != policy.FoundUnconflicted(after)
+	}
+	return false
+}
+
+// Start compiles and publishes until ctx ends.
+func (c *Controller) Start(ctx context.Context) error {
+	// The first compile only finds the specs that wait for their backend. To serve
+	// it would admit what another replica already denies.
+	for c.compile(); c.options.Asker.waiting(); {
+		if !c.policyChanged.Wait(ctx, time.Time{}) {
+			return nil
+		}
+	}
+	expiry := time.NewTimer(0)
+	defer expiry.Stop()
+	for c.publish(ctx, expiry); ctx.Err() == nil; {
+		var took time.Duration
+		select {
+		case <-ctx.Done():
+		case <-expiry.C:
+			c.policyChanged.Raise()
+		case <-c.policyChanged:
+			took = c.publish(ctx, expiry).Took
+		case <-c.servicesChanged:
+			c.feedEndpoints()
+			c.ClusterChanged.Notify()
+		case <-c.namespacesChanged:
+			c.reportNamespaces()
+			c.ClusterChanged.Notify()
+		}
+		// However fast the changes come, compiling gets at most half of a core.
+		wake.Pause(ctx, max(minPause, took))
+	}
+	return nil
+}
+
+// compile also tells the Pool and the Asker of the backends that it comes across.
+func (c *Controller) compile() *State {
+	config := c.options.Cache.Policy()
+	config.Settings, config.Now, config.Previous = *c.options.Settings.Load(), time.Now(), c.Snapshot()
+	config.Answers, config.AwaitAnswers = c.options.Asker.answers(), true
+	snapshot := c.compiler.Compile(config)
+
+	var awaited []*policy.Validator
+	for _, r := range snapshot.Registrations {
+		if r.AwaitsBackend() {
+			awaited = append(awaited, r.Candidate)
+		}
+	}
+	c.followServices(append(policy.Services(slices.Concat(awaited, snapshot.Validators())), c.options.Pool.StockServices()...))
+	c.options.Asker.ask(awaited, snapshot.Validators())
+	return newState(snapshot)
+}
+
+// publish compiles, and sets the timer for the next Exemption or BreakGlass that expires.
+func (c *Controller) publish(ctx context.Context, expiry *time.Timer) *State {
+	state, level := c.compile(), slog.LevelDebug
+	if c.State.Load() == nil {
+		level = slog.LevelInfo
+	}
+	snapshot := state.Snapshot
+	c.options.Logger.Log(ctx, level, "compiled the configuration",
+		"tenants", len(snapshot.Tenants), "registered", len(snapshot.Registrations), "inForce", len(snapshot.Validators()), "took", state.Took.String())
+
+	c.options.Pool.Sync(snapshot.Validators())
+	c.Upcoming.Publish(snapshot)
+	c.State.Publish(state)
+	c.reportNamespaces()
+	if expiry.Stop(); !snapshot.NextChange.IsZero() {
+		expiry.Reset(time.Until(snapshot.NextChange))
+	}
+	return state
+}
+
+func (c *Controller) followServices(ports []policy.Service) {
+	names := make(map[types.NamespacedName]bool, len(ports))
+	for _, port := range ports {
+		names[types.NamespacedName{Namespace: port.Namespace, Name: port.Name}] = true
+	}
+	// Stored first, so that a change while the endpoints are read is not missed.
+	c.services.Store(&backendServices{ports, names})
+	c.feedEndpoints()
+}
+
+func (c *Controller) feedEndpoints() {
+	c.options.Pool.SetEndpoints(c.options.Cache.Endpoints(c.services.Load().ports))
+}
+
+func (c *Controller) reportNamespaces() {
+	var names []string
+	for _, t := range c.Snapshot().Tenants {
+		for _, name := range t.RegistrationNamespaces {
+			if c.options.Cache.HasNamespace(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	c.RegistrationNamespaces.Publish(names)
+}

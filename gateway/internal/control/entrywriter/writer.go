@@ -1,0 +1,249 @@
+// Package entrywriter stores the webhook configurations and the label guard: as
+// the leader, each time that control publishes, or once for a command.
+//
+// It may import control, kube, the uninstall signal and the pure packages.
+package entrywriter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
+	"github.com/usher-gateway/usher/gateway/internal/control"
+	"github.com/usher-gateway/usher/gateway/internal/entries"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/publish"
+	"github.com/usher-gateway/usher/gateway/internal/uninstall"
+	"github.com/usher-gateway/usher/gateway/internal/wake"
+)
+
+const (
+	roundTimeout = 30 * time.Second
+	// minPause bounds the rate of writes against a controller that fights back.
+	minPause   = 50 * time.Millisecond
+	maxBackoff = 5 * time.Second
+	// refusalGrace covers an API server that has just started, which forbids
+	// everything until it has loaded its roles.
+	refusalGrace = 3 * time.Second
+
+	managedByLabel = "app.kubernetes.io/managed-by"
+)
+
+var (
+	errUninstalling = errors.New("an uninstall has begun")
+	errStale        = errors.New("a BreakGlass has changed since the last compile")
+)
+
+// Refusal is the API server's lasting objection to a write.
+type Refusal struct {
+	Err error
+	// Absent means that not even an earlier version of the object is in force.
+	Absent bool
+}
+
+// Written says what the API server holds for one State.
+type Written struct {
+	State *control.State
+	// Refused holds the phases whose entries could not be written.
+	Refused map[policy.Phase]Refusal
+	// GuardRefused is why the label guard could not be written, or nil.
+	GuardRefused error
+}
+
+// Options configure a Writer. All are required.
+type Options struct {
+	Client *kube.Client
+	// Namespace is the gateway's own.
+	Namespace string
+	// Guard says whether the label guard is kept or removed.
+	Guard bool
+	// Endpoint lacks the CABundle, which changes.
+	Endpoint entries.Endpoint
+	Logger   *slog.Logger
+
+	// The Writer subscribes to these. Start it once the three values are ready.
+	State     *publish.Value[control.State]
+	Catalogue *publish.Value[control.Catalogue]
+	CABundle  *publish.Value[[]byte]
+	// Stored reports a write to one of the objects, whoever made it.
+	Stored *publish.Changes
+}
+
+// Writer keeps the webhook configurations and the label guard as they should be.
+type Writer struct {
+	// Written reports each finished round, and nil when the Writer stops.
+	Written publish.Feed[*Written]
+
+	options      Options
+	work         wake.Signal
+	uninstalling *uninstall.Signal
+	guardRemoved bool
+	refusedSince time.Time
+}
+
+// New returns a Writer that does nothing until it is started.
+func New(o Options) *Writer {
+	w := &Writer{options: o, work: wake.New(), uninstalling: uninstall.NewSignal(o.Client.CoreV1(), o.Namespace)}
+	o.State.Subscribe(w.work.Raise)
+	o.Catalogue.Subscribe(w.work.Raise)
+	o.CABundle.Subscribe(w.work.Raise)
+	o.Stored.Subscribe(w.work.Raise)
+	return w
+}
+
+// Start writes until ctx ends. Only the leader runs it, once for each term.
+func (w *Writer) Start(ctx context.Context) error {
+	defer w.Written.Publish(nil)
+	var (
+		retry   time.Time
+		backoff time.Duration
+		logged  string
+	)
+	for w.work.Raise(); w.work.Wait(ctx, retry); wake.Pause(ctx, minPause) {
+		err := w.round(ctx)
+		if err == nil {
+			retry, backoff, logged = time.Time{}, 0, ""
+			continue
+		}
+		backoff = min(max(2*backoff, minPause), maxBackoff)
+		retry = time.Now().Add(backoff)
+		switch {
+		case err.Error() == logged || ctx.Err() != nil || raced(err) || errors.Is(err, errStale):
+		case errors.Is(err, errUninstalling):
+			w.options.Logger.Warn("an uninstall has begun; the webhook entries and the label guard are left alone")
+		default:
+			w.options.Logger.Error("could not bring the admission configuration up to date; trying again", "error", err)
+		}
+		logged = err.Error()
+	}
+	return nil
+}
+
+func (w *Writer) round(ctx context.Context) error {
+	state := w.options.State.Load()
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	defer cancel()
+
+	written := &Written{State: state, Refused: map[policy.Phase]Refusal{}}
+	var refusals error
+	for _, phase := range phases() {
+		absent, err := w.syncEntries(ctx, state.Snapshot, phase)
+		if err == nil {
+			continue
+		}
+		if err = fmt.Errorf("writing the %s: %w", kindOf(phase), err); !refused(err) {
+			return err
+		}
+		written.Refused[phase], refusals = Refusal{Err: err, Absent: absent}, errors.Join(refusals, err)
+	}
+	err := w.syncGuard(ctx, state.Snapshot)
+	if err != nil {
+		if err = fmt.Errorf("writing the label guard: %w", err); !refused(err) {
+			return err
+		}
+		written.GuardRefused = err
+	}
+	if refusals = errors.Join(refusals, err); refusals == nil {
+		w.refusedSince = time.Time{}
+	} else if w.refusedSince.IsZero() {
+		w.refusedSince = time.Now()
+	}
+	if refusals == nil || time.Since(w.refusedSince) >= refusalGrace {
+		w.Written.Publish(written)
+	}
+	return refusals
+}
+
+// refused tells a lasting objection from a race or an outage, which must not
+// turn every validator's status.
+func refused(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return false
+	}
+	switch status.Status().Code {
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return true
+	default:
+		return strings.Contains(status.Status().Message, "request is too large") // etcd's limit comes as a 500.
+	}
+}
+
+func (w *Writer) syncEntries(ctx context.Context, snapshot *policy.Snapshot, phase policy.Phase) (absent bool, err error) {
+	c, err := read(ctx, w.options.Client, phase)
+	if err != nil {
+		return false, err
+	}
+	absent = c.ResourceVersion == ""
+	endpoint := w.options.Endpoint
+	endpoint.CABundle = *w.options.CABundle.Load()
+	if changed, err := c.Update(snapshot, w.options.Catalogue.Load().Served, phase, endpoint); err != nil || !changed {
+		return absent, err
+	}
+	if err := w.checkBreakGlasses(ctx, snapshot); err != nil {
+		return absent, err
+	}
+	if err := w.prepare(ctx, &c.ObjectMeta); err != nil {
+		return absent, err
+	}
+	if err := write(ctx, w.options.Client, phase, c); err != nil {
+		return absent, err
+	}
+	w.options.Logger.Info("wrote the webhook entries", "kind", kindOf(phase), "entries", len(c.Webhooks), "created", absent)
+	return false, nil
+}
+
+// checkBreakGlasses keeps the leader from undoing a break-glass that its watch
+// has not brought yet. `usher break-glass` creates its object and then writes the
+// entries. The leader has read the entries and now lists the objects, so either
+// this list shows the new one, or the leader's write ends in a conflict.
+func (w *Writer) checkBreakGlasses(ctx context.Context, snapshot *policy.Snapshot) error {
+	stored, err := kube.List[v1alpha1.BreakGlass](ctx, w.options.Client, kube.BreakGlass, "")
+	if err != nil {
+		return err
+	}
+	live, compiled := map[acceptance.Version]bool{}, map[acceptance.Version]bool{}
+	for _, b := range stored {
+		if b.Spec.ExpiresAt.After(snapshot.Time) {
+			live[acceptance.VersionOf(b)] = true
+		}
+	}
+	for _, b := range snapshot.BreakGlasses {
+		if b.Active {
+			compiled[b.Version] = true
+		}
+	}
+	if !maps.Equal(live, compiled) {
+		return errStale
+	}
+	return nil
+}
+
+// prepare comes just before every write. It marks a new object as Usher's, and
+// fails once an uninstall has begun.
+func (w *Writer) prepare(ctx context.Context, meta *metav1.ObjectMeta) error {
+	if meta.ResourceVersion == "" {
+		metav1.SetMetaDataLabel(meta, managedByLabel, "usher")
+		owners, err := uninstall.Owners(ctx, w.options.Client.RbacV1())
+		if err != nil {
+			return err
+		}
+		meta.OwnerReferences = owners
+	}
+	raised, err := w.uninstalling.Raised(ctx)
+	if raised {
+		return errUninstalling
+	}
+	return err
+}

@@ -1,0 +1,41 @@
+package control
+
+import (
+	"time"
+
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+)
+
+// State is the result of one compile. It is immutable.
+type State struct {
+	Snapshot *policy.Snapshot
+	// Took is how long the compile took.
+	Took time.Duration
+	// Versions lists every object that went into the Snapshot. A status may be
+	// worked out only for an object that is still at this version.
+	Versions map[kube.Key]acceptance.Version
+}
+
+func newState(s *policy.Snapshot) *State {
+	versions := make(map[kube.Key]acceptance.Version, len(s.Tenants)+len(s.Registrations)+len(s.Exemptions))
+	for _, t := range s.Tenants {
+		versions[kube.Key{Kind: kube.Tenant, Name: t.Name}] = t.Version
+	}
+	for _, r := range s.Registrations {
+		versions[KeyOf(r.Registration)] = acceptance.VersionOf(r)
+	}
+	for _, e := range s.Exemptions {
+		versions[kube.Key{Kind: kube.Exemption, Namespace: e.Namespace, Name: e.Name}] = e.Version
+	}
+	for _, b := range s.BreakGlasses {
+		versions[kube.Key{Kind: kube.BreakGlass, Name: b.Name}] = b.Version
+	}
+	return &State{Snapshot: s, Took: time.Since(s.Time), Versions: versions}
+}
+
+// KeyOf names a Validator or Mutator.
+func KeyOf(r *acceptance.Registration) kube.Key {
+	return kube.Key{Kind: kube.Kind(r.Kind), Namespace: r.Namespace, Name: r.Name}
+}

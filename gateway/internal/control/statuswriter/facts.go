@@ -1,0 +1,78 @@
+package statuswriter
+
+import (
+	"time"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
+	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/control/entrywriter"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/status"
+)
+
+// leaderUpdate works out an object's whole status, as of the entries that were
+// written. due is when it changes by itself, or zero.
+func (w *Writer) leaderUpdate(key kube.Key, stored kube.Stored, written *entrywriter.Written, now time.Time) (update status.Update, due time.Time) {
+	// An edit that is not compiled yet gets its turn with the next State.
+	if stored.Object == nil || written.State.Versions[key] != acceptance.VersionOf(stored.Object) {
+		return update, due
+	}
+	facts := status.Facts{
+		Snapshot: written.State.Snapshot, Namespaces: w.options.Cache, Unreadable: stored.Unreadable, GuardRefused: written.GuardRefused != nil, Now: now,
+	}
+	switch object := stored.Object.(type) {
+	case *v1alpha1.Tenant:
+		update = status.OfTenant(object, facts)
+	case *v1alpha1.Exemption:
+		update = status.OfExemption(object, facts)
+	case *v1alpha1.BreakGlass:
+		update = status.OfBreakGlass(object, facts)
+	case *acceptance.Registration:
+		compiled := facts.Snapshot.Registration(object.UID)
+		if spec, known := w.specFacts(compiled, written); known {
+			var next v1alpha1.MutatorStatus
+			next, due = status.OfRegistration(&object.Status, compiled, facts, spec)
+			update = w.withEvidence(object, next, compiled, now)
+		}
+	}
+	return update, due
+}
+
+// followerUpdate adds to the stored status only what this replica has seen.
+func (w *Writer) followerUpdate(key kube.Key, stored kube.Stored, now time.Time) status.Update {
+	state := w.options.Controller.State.Load()
+	object, ok := stored.Object.(*acceptance.Registration)
+	if !ok || state.Versions[key] != acceptance.VersionOf(object) {
+		return status.Update{}
+	}
+	return w.withEvidence(object, object.Status, state.Snapshot.Registration(object.UID), now)
+}
+
+func (w *Writer) withEvidence(stored *acceptance.Registration, next v1alpha1.MutatorStatus, r *policy.Compiled, now time.Time) status.Update {
+	if r.InForce != nil && next.ObservedGeneration == r.Generation {
+		w.Tally.evidence(r).Apply(&next.RegistrationStatus, r.InForce.Spec.Rollout, w.options.Replica, now)
+	}
+	return status.RegistrationUpdate(&stored.Status, &next, r.InForce)
+}
+
+// specFacts returns false while a first answer is on its way. Those come within
+// seconds, and waiting for them keeps a new leader from turning every status twice.
+func (w *Writer) specFacts(r *policy.Compiled, written *entrywriter.Written) (status.SpecFacts, bool) {
+	v := r.InForce
+	if r.State == acceptance.Pending || v == nil {
+		return status.SpecFacts{}, r.State != acceptance.Pending
+	}
+	reply, availability, catalogue := w.options.Asker.Reply(v), w.options.Pool.Availability(v), w.options.Catalogue.Load()
+	refusal := written.Refused[r.Phase]
+	facts := status.SpecFacts{
+		Available: availability.State == backend.Available, AvailableReason: availability.Reason, AvailableMessage: availability.Message,
+		ReadsContainers: reply.ReadsContainers, Unserved: catalogue.Served.Missing(v.Spec.Match.Rules),
+		EntriesRefused: refusal.Err != nil, EntriesAbsent: refusal.Absent,
+	}
+	if service, ok := v.Backend.ServiceRef(); ok {
+		facts.Unresolved = w.options.Cache.Unresolved(service)
+	}
+	return facts, reply.Result != acceptance.Waiting && availability.State != backend.Unknown && catalogue.Confirms(facts.Unserved)
+}

@@ -1,0 +1,82 @@
+// Package kube is how Usher talks to an API server: the one client, the watches
+// of a replica, discovery and the leader's election. What it reads is data for
+// the pure packages, and it decides nothing itself.
+//
+// It may import the pure packages, publish, wake and Kubernetes' clients.
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+)
+
+// Client reads and writes the API server directly, past any cache. Its parts
+// share one transport, which cuts the nesting of an object that is too deep to decode.
+type Client struct {
+	kubernetes.Interface
+	// Objects reads and writes single objects of Usher's kinds, and Leases. To
+	// list what tenants write, use List, which survives an unreadable object.
+	Objects client.WithWatch
+	Dynamic dynamic.Interface
+	Config  *rest.Config
+
+	transport http.RoundTripper
+}
+
+// New returns a Client, and calls no server. It has no rate limit of its own:
+// the API server's priority and fairness does that job with better knowledge.
+func New(config *rest.Config) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.RateLimiter, config.UserAgent = -1, nil, "usher"
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return shallow{next} })
+	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	c, scheme := &Client{Config: config, transport: shared.Transport}, runtime.NewScheme()
+	errs := [...]error{3: v1alpha1.AddToScheme(scheme), 4: coordinationv1.AddToScheme(scheme)}
+	c.Interface, errs[0] = kubernetes.NewForConfigAndClient(config, shared)
+	c.Dynamic, errs[1] = dynamic.NewForConfigAndClient(config, shared)
+	c.Objects, errs[2] = client.NewWithWatch(config, client.Options{HTTPClient: shared, Scheme: scheme, Mapper: newMapper()})
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	return c, nil
+}
+
+// newMapper knows Usher's kinds and Leases. It needs no discovery, so nothing
+// depends on every aggregated API being up.
+func newMapper() *meta.DefaultRESTMapper {
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(coordinationv1.SchemeGroupVersion.WithKind("Lease"), meta.RESTScopeNamespace)
+	for _, kind := range []Kind{Validator, Mutator, Exemption, "Session"} {
+		mapper.Add(kind.groupVersionKind(), meta.RESTScopeNamespace)
+	}
+	for _, kind := range []Kind{Tenant, BreakGlass} {
+		mapper.Add(kind.groupVersionKind(), meta.RESTScopeRoot)
+	}
+	return mapper
+}
+
+// User returns the name under which the API server knows this client.
+func (c *Client) User(ctx context.Context) (string, error) {
+	review, err := c.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err != nil {
+		return "", fmt.Errorf("asking the API server at %s who we are: %w", c.Config.Host, err)
+	}
+	return review.Status.UserInfo.Username, nil
+}

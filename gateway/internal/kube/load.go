@@ -1,0 +1,90 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
+	"github.com/usher-gateway/usher/gateway/internal/entries"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
+)
+
+// ErrNotInstalled means that no gateway has written its settings to the cluster.
+var ErrNotInstalled = errors.New("no webhook configuration named " + entries.ConfigurationName + " holds the gateway's settings; install Usher, or check that the gateway has started")
+
+// Loaded is a cluster's configuration at one moment.
+type Loaded struct {
+	Snapshot *policy.Snapshot
+	// Served is nil if discovery failed. The entries are then less exact about
+	// versions, which is no reason for a break-glass to fail.
+	Served rules.Served
+}
+
+// Load lists a cluster's configuration once and compiles it as a gateway would,
+// without asking plugins: a spec whose parameters no gateway has accepted stays
+// out of force.
+func (c *Client) Load(ctx context.Context) (*Loaded, error) {
+	settings, err := c.Settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		config   = policy.Config{Settings: settings, AwaitAnswers: true}
+		mutators []*acceptance.Registration
+		served   rules.Served
+	)
+	lists, ctx := errgroup.WithContext(ctx)
+	lists.Go(listInto(ctx, c, Tenant, &config.Tenants))
+	lists.Go(listInto(ctx, c, Validator, &config.Registrations))
+	lists.Go(listInto(ctx, c, Mutator, &mutators))
+	lists.Go(listInto(ctx, c, Exemption, &config.Exemptions))
+	lists.Go(listInto(ctx, c, BreakGlass, &config.BreakGlasses))
+	lists.Go(func() error {
+		served, _ = c.Served(ctx, nil)
+		return nil
+	})
+	if err := lists.Wait(); err != nil {
+		return nil, err
+	}
+	config.Registrations, config.Now = append(config.Registrations, mutators...), time.Now()
+	return &Loaded{Snapshot: policy.NewCompiler().Compile(config), Served: served}, nil
+}
+
+func listInto[T any](ctx context.Context, c *Client, kind Kind, into *[]*T) func() error {
+	return func() (err error) {
+		*into, err = List[T](ctx, c, kind, "")
+		return err
+	}
+}
+
+// Settings reads how the gateway was started, or fails with ErrNotInstalled.
+func (c *Client) Settings(ctx context.Context) (policy.Settings, error) {
+	api := c.AdmissionregistrationV1()
+	var (
+		settings policy.Settings
+		holder   metav1.Object
+		err      error
+	)
+	holder, err = api.ValidatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || (err == nil && holder.GetAnnotations()[policy.SettingsAnnotation] == "") {
+		holder, err = api.MutatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || (err == nil && holder.GetAnnotations()[policy.SettingsAnnotation] == "") {
+			return settings, ErrNotInstalled
+		}
+	}
+	if err != nil {
+		return settings, fmt.Errorf("reading the gateway's settings: %w", err)
+	}
+	if err := json.Unmarshal([]byte(holder.GetAnnotations()[policy.SettingsAnnotation]), &settings); err != nil {
+		return settings, fmt.Errorf("the annotation %s of the webhook configuration %s is damaged, and a running gateway repairs it: %w", policy.SettingsAnnotation, entries.ConfigurationName, err)
+	}
+	return settings, nil
+}

@@ -1,0 +1,44 @@
+package status
+
+import (
+	"fmt"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+)
+
+// OfTenant returns a Tenant's status.
+func OfTenant(stored *v1alpha1.Tenant, f Facts) Update {
+	t, current := f.Snapshot.Tenant(stored.Name), &stored.Status
+	accepted := condition(v1alpha1.ConditionAccepted, true, v1alpha1.ReasonAccepted, "the scope, grants and limits are in force")
+	conflicted := condition(v1alpha1.ConditionConflicted, false, "NoConflict", "no older Tenant holds any part of its claim")
+	if t.Conflict != "" {
+		conflicted = condition(v1alpha1.ConditionConflicted, true, v1alpha1.ReasonConflict, t.Conflict)
+	}
+	if f.Unreadable != nil {
+		accepted = condition(v1alpha1.ConditionAccepted, false, v1alpha1.ReasonInvalid, "spec.limits cannot be read, so the defaults apply: "+f.Unreadable.Error())
+	}
+	unconflicted := condition("", t.Conflict == "", conflicted.Reason, conflicted.Message)
+
+	var warnings []string
+	if warning := emptyScope(t, f); warning != "" {
+		warnings = append(warnings, warning)
+	}
+	if f.GuardRefused {
+		warnings = append(warnings, "the API server refused the label guard, so the tenant's label may be unprotected; the gateway's log has the cause")
+	}
+	for _, name := range t.RegistrationNamespaces {
+		if !f.Namespaces.HasNamespace(name) {
+			warnings = append(warnings, fmt.Sprintf("spec.registrationNamespaces: there is no namespace %q", name))
+		}
+	}
+	next := &v1alpha1.TenantStatus{
+		ObservedGeneration: t.Generation,
+		Validators:         int32(len(t.Validators)), //nolint:gosec // limits.validators is an int32.
+		Warnings:           boundWarnings(warnings),
+		Conditions:         set(current.Conditions, t.Generation, f.Now, accepted, conflicted, summary(accepted.Message, accepted, unconflicted)),
+	}
+	if same(next, current) {
+		return Update{}
+	}
+	return Update{next, readyEvent(current.Conditions, next.Conditions)}
+}
