@@ -31,7 +31,7 @@ type sample struct {
 	resident, goroutines float64
 }
 
-// report is what a soak found. It prints as Markdown, for docs/reliability.md.
+// report is what a soak found. It prints as Markdown.
 type report struct {
 	tally   *tally
 	elapsed time.Duration

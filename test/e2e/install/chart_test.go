@@ -88,10 +88,12 @@ func TestChartShipsTheDashboardsAndRulesUnchanged(t *testing.T) {
 
 func TestChartTakesTheValuesInTheDocs(t *testing.T) {
 	t.Parallel()
-	for _, values := range harness.Examples(t, "docs/install.md", "yaml") {
-		path := filepath.Join(t.TempDir(), "values.yaml")
-		harness.Must(t, os.WriteFile(path, []byte(values.Text), 0o600))
-		renderChart(t, "--values", path).OK(t)
+	for _, page := range []string{"docs/install.md", "docs/observability.md"} {
+		for _, values := range harness.Examples(t, page, "yaml") {
+			path := filepath.Join(t.TempDir(), "values.yaml")
+			harness.Must(t, os.WriteFile(path, []byte(values.Text), 0o600))
+			renderChart(t, "--values", path).OK(t)
+		}
 	}
 }
 

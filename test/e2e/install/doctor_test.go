@@ -150,7 +150,7 @@ func TestDoctorAndUninstallOnThePlainManifests(t *testing.T) {
 		gateway.Kill()
 		unbalance()
 		env.WaitDenied(t, unowned, "failed calling webhook")
-		runScript(t, env, harness.Examples(t, "docs/operations.md#Removing", "sh")[1].Text)
+		runScript(t, env, harness.Examples(t, "docs/operations.md#Remove Usher", "sh")[1].Text)
 		env.WaitAllowed(t, unowned)
 		harness.Eventually(t, func() error {
 			if left := leftovers(t, env); left != "" {

@@ -7,7 +7,7 @@ import (
 	"github.com/usher-gateway/usher/test/harness"
 )
 
-// testDocs runs the break-glass examples of docs/reliability.md and docs/runbooks.md.
+// testDocs runs the break-glass examples of docs/emergencies.md and docs/runbooks.md.
 func testDocs(t *testing.T, env *harness.Env) {
 	examples := func(page string) (commands [][]string) {
 		for _, example := range harness.Examples(t, page, "sh") {
@@ -20,7 +20,7 @@ func testDocs(t *testing.T, env *harness.Env) {
 		}
 		return commands
 	}
-	manual, runbook := examples("docs/reliability.md"), examples("docs/runbooks.md")
+	manual, runbook := examples("docs/emergencies.md"), examples("docs/runbooks.md")
 	if len(manual) != 2 || len(runbook) != 1 {
 		t.Fatalf("found %q and %q", manual, runbook)
 	}

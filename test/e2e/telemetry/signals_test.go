@@ -182,8 +182,10 @@ func TestSignals(t *testing.T) {
 	t.Run("the manual lists every span, event and attribute", func(t *testing.T) {
 		section := harness.Page(t, "docs/observability.md#Traces")
 		var listed []string
-		for _, row := range regexp.MustCompile("(?m)^\\| `([^`]+)`").FindAllStringSubmatch(section, -1) {
-			listed = append(listed, row[1])
+		for _, firstCell := range regexp.MustCompile(`(?m)^\|[^|]+`).FindAllString(section, -1) {
+			for _, name := range regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(firstCell, -1) {
+				listed = append(listed, name[1])
+			}
 		}
 		slices.Sort(listed)
 		env.WaitAllowed(t, harness.Pod(team.Namespace, "lobby", "registry.example.com/lobby:1"))
