@@ -14,13 +14,16 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/control/entrywriter"
 	"github.com/usher-gateway/usher/gateway/internal/control/statuswriter"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/explain"
 	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/gateway/internal/overview"
 	"github.com/usher-gateway/usher/gateway/internal/pki"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/publish"
 	"github.com/usher-gateway/usher/gateway/internal/record"
-	"github.com/usher-gateway/usher/gateway/internal/relay"
+	"github.com/usher-gateway/usher/gateway/internal/session"
 	"github.com/usher-gateway/usher/gateway/internal/telemetry"
+	"github.com/usher-gateway/usher/gateway/internal/tunnel"
 	"github.com/usher-gateway/usher/gateway/internal/webhook"
 )
 
@@ -127,24 +130,22 @@ func (r *replica) connectRequests() error {
 	bulkheads, budget := bulkhead.NewTenants(), bulkhead.NewBudget(o.MaxInflightBytes)
 	r.controller.Upcoming.Subscribe(func(s *policy.Snapshot) { bulkheads.Sync(s.Tenants) })
 
-	sessions, err := relay.New(relay.Options{
-		Config: o.Kube, Namespace: o.Namespace, Replica: o.Replica, ServiceName: o.ServiceName, ServicePort: o.ServicePort, ServerName: o.serverName(),
+	sessions := session.NewServer(r.client, session.Options{
+		Namespace: o.Namespace, Replica: o.Replica, ServiceName: o.ServiceName, ServicePort: o.ServicePort, ServerName: o.serverName(),
 		CABundle: r.certificates.CABundle, Snapshot: r.controller.Snapshot, Namespaces: r.cache, Logger: r.log,
 	})
-	if err != nil {
-		return err
-	}
 	edge := webhook.Options{
 		Snapshot: r.controller.Snapshot, Namespaces: r.cache, Budget: budget, Propagator: r.telemetry.Propagator(),
 		ClientNames: o.ClientNames, Relay: sessions, Logger: r.log, Rejected: r.telemetry.Rejected,
 	}
 	if o.ClientCA != "" {
+		var err error
 		if edge.ClientCAs, err = followClientCAs(o.ClientCA, time.Now, r.log); err != nil {
 			return err
 		}
 	}
 
-	observers := []engine.Observer{r.telemetry, r.tally, sessions}
+	observers := []engine.Observer{r.telemetry, r.tally, overview.NewCounter(sessions)}
 	gauges := telemetry.Sources{
 		Snapshot: r.controller.Snapshot, Synced: r.cache.LastContact, Leader: r.leading.Load, Certificates: r.certificates.Expiries,
 		Breakers: r.pool.Breakers, Bulkheads: bulkheads.Usage, Inflight: budget.Usage,
@@ -160,14 +161,15 @@ func (r *replica) connectRequests() error {
 	r.telemetry.Watch(gauges)
 
 	edge.Engine = engine.New(engine.Options{
-		Caller: sessions.Caller(r.pool), Limiter: bulkheads, Tracer: r.telemetry.Tracer(), Observer: engine.Observers(observers...),
+		Caller: tunnel.NewCaller(sessions, r.pool), Limiter: bulkheads, Tracer: r.telemetry.Tracer(), Observer: engine.Observers(observers...),
 	})
+	handler := explain.NewCapturer(sessions, webhook.New(edge))
 	r.parts = append(r.parts,
 		part{start: r.serveOps},
-		part{start: sessions.Run, needs: after(r.settings.Ready())},
+		part{start: sessions.Start, needs: after(r.settings.Ready())},
 		part{stopsFirst: true, start: func(ctx context.Context) error {
 			defer edge.Engine.Close()
-			return r.serveEdge(ctx, sessions.Mark(webhook.New(edge)))
+			return r.serveEdge(ctx, handler)
 		}},
 	)
 	return nil

@@ -15,7 +15,7 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
 	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/pki"
-	"github.com/usher-gateway/usher/gateway/internal/relay"
+	"github.com/usher-gateway/usher/gateway/internal/session"
 	"github.com/usher-gateway/usher/gateway/internal/uninstall"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
@@ -169,7 +169,7 @@ func (r remover) leftovers(ctx context.Context) (targets []target, err error) {
 		targets = append(targets, target{"validatingwebhookconfiguration", "", probe.Name, configurations.Delete})
 	}
 	leases := r.client.CoordinationV1().Leases(r.namespace)
-	replicas, err := leases.List(ctx, metav1.ListOptions{LabelSelector: relay.ReplicaLabel})
+	replicas, err := leases.List(ctx, metav1.ListOptions{LabelSelector: session.ReplicaLabel})
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/explain"
 	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/session"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 	tunnelv1 "github.com/usher-gateway/usher/proto/usher/tunnel/v1"
 )
@@ -31,7 +33,7 @@ type callReport struct {
 	Name      string    `json:"name,omitempty"`
 	User      string    `json:"user"`
 	DryRun    bool      `json:"dryRun,omitempty"`
-	resultReport
+	explain.Result
 	Patch           json.RawMessage `json:"patch,omitempty"`
 	DurationSeconds float64         `json:"durationSeconds"`
 	// Mirrored is true for a copy, and Deployed is then the result that counted.
@@ -43,6 +45,14 @@ func (l *callLog) notef(format string, args ...any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	fmt.Fprintln(l.notes, oneLine(fmt.Sprintf(format, args...)))
+}
+
+func (l *callLog) reached(c session.Coverage) {
+	if c.Complete() {
+		l.notef("Connected to %s.", c.Count())
+	} else {
+		l.notef("Connected to %s; %s. Still trying.", c.Count(), c.Gap())
+	}
 }
 
 func (l *callLog) withheld(w *tunnelv1.Withheld) {
@@ -61,8 +71,8 @@ func (l *callLog) call(call *tunnelv1.Call, r *review.Review, result verdict.Res
 	report := callReport{
 		Time: time.Now(), Operation: string(r.Operation), Resource: path.Join(r.Resource.Resource, r.SubResource),
 		Namespace: r.Namespace, Name: r.DisplayName(), User: r.UserInfo.Username, DryRun: call.GetReview().GetDryRun(),
-		resultReport:    reportResult(backend.MutateResponse(call.GetCall(), result).GetResult()),
-		DurationSeconds: took.Seconds(), Mirrored: call.GetId() == 0, Deployed: verdictName(call.GetDeployed()),
+		Result:          explain.ResultOf(backend.MutateResponse(call.GetCall(), result).GetResult()),
+		DurationSeconds: took.Seconds(), Mirrored: call.GetId() == 0, Deployed: explain.VerdictName(call.GetDeployed()),
 	}
 	if json.Valid(result.Patch) {
 		report.Patch = result.Patch
@@ -80,7 +90,7 @@ func (l *callLog) call(call *tunnelv1.Call, r *review.Review, result verdict.Res
 		remarks = append(remarks, "dry run")
 	}
 	switch {
-	case report.Mirrored && report.Deployed == report.Result:
+	case report.Mirrored && report.Deployed == report.Verdict:
 		remarks = append(remarks, "mirrored, the deployed backend agrees")
 	case report.Mirrored:
 		remarks = append(remarks, "mirrored, the deployed backend said "+report.Deployed)
@@ -90,8 +100,8 @@ func (l *callLog) call(call *tunnelv1.Call, r *review.Review, result verdict.Res
 		remarks = append(remarks, "enforced")
 	}
 	fmt.Fprintln(l.out, oneLine(fmt.Sprintf("%s %s %s %s by %s: %s in %s (%s)", report.Time.Format(time.TimeOnly), report.Operation,
-		report.Resource, path.Join(report.Namespace, report.Name), report.User, report.Result, brief(took), strings.Join(remarks, "; "))))
-	details := report.lines()
+		report.Resource, path.Join(report.Namespace, report.Name), report.User, report.Verdict, brief(took), strings.Join(remarks, "; "))))
+	details := resultLines(report.Result)
 	if len(result.Patch) > 0 {
 		details = append(details, "patch: "+string(result.Patch))
 	}

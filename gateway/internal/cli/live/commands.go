@@ -1,6 +1,6 @@
-// Package live holds the commands that ask a running gateway: explain, dev and
-// status. They reach it with a Session's secret, never with the user's own
-// credential. It may import any package of the gateway.
+// Package live holds the flags and the text of the commands that ask a running
+// gateway: explain, dev and status. The packages explain, tunnel and overview do
+// their work. It may import any package of the gateway.
 package live
 
 import "github.com/spf13/cobra"

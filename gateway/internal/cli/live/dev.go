@@ -4,24 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
+	"github.com/usher-gateway/usher/gateway/internal/tunnel"
 )
 
 const longestTunnel = 12 * time.Hour
 
 type devOptions struct {
 	cluster *clusterFlags
-	local   localFlags
+	plugin  tunnel.PluginOptions
 	output  *command.Output
 	enforce bool
 	length  time.Duration
@@ -59,19 +57,24 @@ It needs the Tenant's allow.tunnel and the right to edit the Validator.`,
 	}
 	o.cluster = bindCluster(cmd, "the Validator's namespace")
 	o.output = command.BindOutput(cmd, "text", "json")
-	o.local.bind(cmd)
+	cmd.Flags().StringVar(&o.plugin.To, "to", "", "HOST:PORT of the plugin, or the http(s) URL of an AdmissionReview webhook")
+	cmd.Flags().StringVar(&o.plugin.Protocol, "protocol", "", "GRPC or AdmissionReview (default: AdmissionReview for a URL, else the Validator's)")
+	cmd.Flags().StringVar(&o.plugin.CAFile, "to-ca-file", "", "use TLS, and trust the PEM certificates in this file")
+	cmd.Flags().BoolVar(&o.plugin.Insecure, "to-insecure-skip-tls-verify", false, "use TLS, and accept any certificate from --to")
 	cmd.Flags().BoolVar(&o.enforce, "enforce", false, "let this machine decide, instead of only getting a copy")
 	cmd.Flags().DurationVar(&o.length, "for", time.Hour, "how long the tunnel lasts, at most 12h")
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions([]string{"GRPC", "AdmissionReview"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
 func (o *devOptions) complete(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 	if c, err := o.cluster.open(); err == nil && len(args) == 0 {
-		ctx, cancel := context.WithTimeout(cmd.Context(), cleanupTimeout)
+		ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
 		defer cancel()
-		found, _ := c.registrations(ctx, c.namespace)
+		found, _ := c.Registrations(ctx, c.Namespace)
 		for _, r := range found {
-			names = append(names, r.object.GetName())
+			names = append(names, r.Name)
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
@@ -81,110 +84,37 @@ func (o *devOptions) run(cmd *cobra.Command, name string) error {
 	if o.length < time.Second || o.length > longestTunnel {
 		return fmt.Errorf("--for is %s: give a time from 1s to 12h", o.length)
 	}
-	if err := o.local.check(); err != nil {
+	plugin, err := o.plugin.Parse()
+	if err != nil {
 		return err
 	}
 	c, err := o.cluster.open()
 	if err != nil {
 		return err
 	}
-	target, err := c.findTarget(cmd.Context(), name)
+	target, err := tunnel.FindTarget(cmd.Context(), c, name)
 	if err != nil {
 		return err
 	}
 	log := &callLog{out: cmd.OutOrStdout(), notes: cmd.ErrOrStderr(), json: o.output.Format == "json"}
-	local, err := o.local.open(target, log)
-	if err != nil {
-		return err
-	}
-	defer local.close()
-	if accepted := meta.FindStatusCondition(target.status.Conditions, v1alpha1.ConditionAccepted); accepted != nil &&
-		accepted.Status != metav1.ConditionTrue && target.accepted == nil {
+	if accepted := meta.FindStatusCondition(target.Status.Conditions, v1alpha1.ConditionAccepted); accepted != nil &&
+		accepted.Status != metav1.ConditionTrue && target.Status.AcceptedSpec == nil {
 		log.notef("Warning: %s gets no calls until it is accepted: %s", name, accepted.Message)
 	}
 
 	until := time.Now().Add(o.length)
 	ctx, cancel := context.WithDeadline(cmd.Context(), until)
 	defer cancel()
-	r := request{
-		purpose: v1alpha1.PurposeTunnel, until: until,
-		tunnel: &v1alpha1.TunnelTarget{Kind: target.kind, Name: target.object.GetName(), Enforce: o.enforce},
-	}
-	f, err := c.connect(ctx, r, []string{target.object.GetNamespace()}, local.receiver(ctx))
-	if err != nil {
-		return err
-	}
-	defer f.close()
-
-	id := target.status.Tenant + "/" + target.object.GetName()
+	opened := "%s gets a copy of each call to %s/%s until %s. The deployed backend decides."
 	if o.enforce {
-		log.notef("%s decides for %s until %s. If it gives no verdict, the deployed backend decides.", o.local.to, id, until.Format(time.TimeOnly))
-	} else {
-		log.notef("%s gets a copy of each call to %s until %s. The deployed backend decides.", o.local.to, id, until.Format(time.TimeOnly))
+		opened = "%s decides for %s/%s until %s. If it gives no verdict, the deployed backend decides."
 	}
-	reportCoverage(f, log)
-	if cause := context.Cause(f.ctx); isRefused(cause) && ctx.Err() == nil {
-		return cause
-	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	err = tunnel.Run(ctx, c, tunnel.Options{
+		Target: target, Plugin: plugin, Enforce: o.enforce, Reached: log.reached, Answered: log.call, Withheld: log.withheld,
+		Opened: func() { log.notef(opened, o.plugin.To, target.Status.Tenant, target.Name, until.Format(time.TimeOnly)) },
+	})
+	if err == nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		log.notef("The tunnel expired after %s.", o.length)
 	}
-	return nil
-}
-
-// reportCoverage prints each change in what f reaches, until f ends.
-func reportCoverage(f *fleet, log *callLog) {
-	for last := ""; ; {
-		c := f.coverage()
-		if f.ctx.Err() != nil {
-			return
-		}
-		if now := c.String(); now != last {
-			if last = now; c.complete() {
-				log.notef("Connected to %s.", c)
-			} else {
-				log.notef("Connected to %s; %s. Still trying.", c, c.gap())
-			}
-		}
-		pause(f.ctx, 100*time.Millisecond)
-	}
-}
-
-// findTarget takes NAME or TENANT/NAME. Without -n it also looks in every
-// other namespace, for a user who may.
-func (c *cluster) findTarget(ctx context.Context, id string) (registration, error) {
-	found, err := c.registrations(ctx, c.namespace)
-	other := func(r registration) bool {
-		return id != r.object.GetName() && id != r.status.Tenant+"/"+r.object.GetName()
-	}
-	matches := slices.DeleteFunc(slices.Clone(found), other)
-	if len(matches) == 0 && !c.explicit {
-		everywhere, _ := c.registrations(ctx, "")
-		matches = slices.DeleteFunc(everywhere, other)
-	}
-	// Of a Validator and a Mutator with one name, only the older is in force.
-	if len(matches) == 2 && matches[0].object.GetNamespace() == matches[1].object.GetNamespace() {
-		return slices.MinFunc(matches, func(a, b registration) int {
-			return a.object.GetCreationTimestamp().Compare(b.object.GetCreationTimestamp().Time)
-		}), nil
-	}
-	switch {
-	case len(matches) == 1:
-		return matches[0], nil
-	case len(matches) > 1:
-		return registration{}, fmt.Errorf("several namespaces have a validator %q: pass -n", id)
-	case apierrors.IsForbidden(err):
-		return registration{}, fmt.Errorf("you may not read Validators in namespace %s: pass -n with your team's registration namespace", c.namespace)
-	case err != nil:
-		return registration{}, err
-	}
-	advice := "pass -n with your team's registration namespace"
-	if len(found) > 0 {
-		var names []string
-		for _, r := range found {
-			names = append(names, r.object.GetName())
-		}
-		advice = "it has " + strings.Join(names, ", ")
-	}
-	return registration{}, fmt.Errorf("namespace %s has no Validator or Mutator %q: %s", c.namespace, id, advice)
+	return err
 }

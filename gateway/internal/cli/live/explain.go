@@ -1,29 +1,35 @@
 package live
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
+	"github.com/usher-gateway/usher/gateway/internal/explain"
 	"github.com/usher-gateway/usher/gateway/internal/manifest"
-	tunnelv1 "github.com/usher-gateway/usher/proto/usher/tunnel/v1"
 )
 
-// answerTimeout is above the time for which a replica waits for Audit-mode calls.
-const answerTimeout = 40 * time.Second
+// explainReport is the output of `usher explain -o json`.
+type explainReport struct {
+	APIVersion string            `json:"apiVersion"`
+	Kind       string            `json:"kind"`
+	Objects    []*explain.Object `json:"objects"`
+}
 
 type explainOptions struct {
-	cluster               *clusterFlags
-	output                *command.Output
-	files                 []string
-	registrationNamespace string
-	delete, serverSide    bool
+	cluster *clusterFlags
+	output  *command.Output
+	files   []string
+	explain.Options
 }
 
 func newExplain() *cobra.Command {
@@ -56,9 +62,9 @@ Exit status: 0 allowed, 1 denied, 2 could not decide.`,
 	o.cluster = bindCluster(cmd, "the namespace of objects that name none").withGatewayNamespace(cmd)
 	o.output = command.BindOutput(cmd, "text", "json")
 	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil, "file or folder of manifests, or - for standard input")
-	cmd.Flags().StringVar(&o.registrationNamespace, "registration-namespace", "", "where your team's Validators live (default: the first of the platform's, the object's and the context's namespace that lets you in)")
-	cmd.Flags().BoolVar(&o.delete, "delete", false, "explain kubectl delete instead")
-	cmd.Flags().BoolVar(&o.serverSide, "server-side", false, "explain kubectl apply --server-side instead")
+	cmd.Flags().StringVar(&o.RegistrationNamespace, "registration-namespace", "", "where your team's Validators live (default: the first of the platform's, the object's and the context's namespace that lets you in)")
+	cmd.Flags().BoolVar(&o.Delete, "delete", false, "explain kubectl delete instead")
+	cmd.Flags().BoolVar(&o.ServerSide, "server-side", false, "explain kubectl apply --server-side instead")
 	cmd.MarkFlagsMutuallyExclusive("delete", "server-side")
 	// It fails only for a flag that does not exist.
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
@@ -80,28 +86,23 @@ func (o *explainOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	runner, err := newDryRunner(c)
+	explainer, err := explain.New(c, o.Options)
 	if err != nil {
 		return err
 	}
-	runner.delete, runner.serverSide = o.delete, o.serverSide
-	e := &explainer{cluster: c, registrationNamespace: o.registrationNamespace}
-	defer e.close()
+	defer explainer.Close()
 
 	report := explainReport{APIVersion: v1alpha1.GroupVersion.String(), Kind: "ExplainReport"}
 	var exit command.Exit
 	for i, doc := range docs {
-		object := objectReport{Position: doc.Position, Kind: doc.Object.GetKind(), Name: doc.Object.GetName(), Decision: undecided, Validators: []rowReport{}}
-		w, err := runner.prepare(cmd.Context(), doc)
+		object, err := explainer.Explain(cmd.Context(), doc)
 		if err != nil {
-			object.Message = err.Error()
-		} else if err := e.explain(cmd.Context(), w, &object); err != nil {
 			return err
 		}
-		exit = max(exit, object.exit())
+		exit = max(exit, exitOf(object))
 		report.Objects = append(report.Objects, object)
 		if o.output.Format == "text" {
-			if _, err := io.WriteString(cmd.OutOrStdout(), object.text(i > 0)); err != nil {
+			if _, err := io.WriteString(cmd.OutOrStdout(), explainText(object, i > 0)); err != nil {
 				return err
 			}
 		}
@@ -117,113 +118,66 @@ func (o *explainOptions) run(cmd *cobra.Command) error {
 	return nil
 }
 
-// explainer tries writes while it listens at every replica.
-type explainer struct {
-	cluster               *cluster
-	registrationNamespace string
-
-	fleet *fleet
-	// chosenFor is the object's namespace at the time that the fleet was opened.
-	chosenFor string
-	answers   chan answer
-}
-
-type answer struct {
-	from *replica
-	*tunnelv1.Explanation
-}
-
-func (e *explainer) close() {
-	if e.fleet != nil {
-		e.fleet.close()
-		e.fleet = nil
+func exitOf(o *explain.Object) command.Exit {
+	switch {
+	case o.Decision == explain.Undecided || o.Unsure:
+		return command.Undecided
+	case o.Decision == explain.Denied:
+		return command.Negative
+	default:
+		return 0
 	}
 }
 
-// listen opens a session that can see requests in namespace.
-func (e *explainer) listen(ctx context.Context, namespace string) (err error) {
-	c := e.cluster
-	// Only a session that was opened in an object's own namespace, or in the
-	// context's, may be limited to it.
-	if e.fleet != nil && (namespace == e.chosenFor || e.registrationNamespace != "") {
-		return nil
+func explainText(o *explain.Object, blankLineFirst bool) string {
+	var b strings.Builder
+	if blankLineFirst {
+		b.WriteString("\n")
 	}
-	e.close()
-	namespaces := []string{e.registrationNamespace}
-	if e.registrationNamespace == "" {
-		namespaces = distinct(append(c.platformNamespaces(ctx), namespace, c.namespace)...)
+	title := strings.TrimSpace(fmt.Sprintf("%s %s %s", o.Operation, o.Kind, path.Join(o.Namespace, o.Name)))
+	fmt.Fprintf(&b, "%s\n", oneLine(fmt.Sprintf("%s (%s): %s", title, o.Position, o.Decision)))
+	for line := range strings.Lines(o.Message) {
+		b.WriteString("  " + oneLine(strings.TrimSpace(line)) + "\n")
 	}
-	answers := make(chan answer, 1024)
-	e.answers, e.chosenFor = answers, namespace
-	e.fleet, err = c.connect(ctx, request{purpose: v1alpha1.PurposeExplain}, namespaces, func(from *replica, frame *tunnelv1.GatewayFrame) {
-		if explanation := frame.GetExplanation(); explanation != nil {
-			select {
-			case answers <- answer{from, explanation}:
-			default:
-			}
-		}
-	})
-	if isRefused(err) && e.registrationNamespace == "" {
-		return fmt.Errorf("%w\nPass --registration-namespace with the namespace of your team's Validators", err)
+	for _, warning := range o.Warnings {
+		b.WriteString("  Warning: " + oneLine(warning) + "\n")
 	}
-	return err
-}
+	for _, note := range o.Notes {
+		b.WriteString(oneLine(note) + "\n")
+	}
+	if o.Operation == "" {
+		return b.String()
+	}
+	if len(o.Validators) == 0 {
+		return b.String() + "There is no validator that you may see. If your team has some, pass --registration-namespace.\n"
+	}
 
-func (e *explainer) explain(ctx context.Context, w *write, report *objectReport) error {
-	if err := e.listen(ctx, w.namespace); err != nil {
-		return err
-	}
-	// A dry run is safe to repeat, if a replica that nobody listened at may have had it.
-	for tries := 1; ; tries++ {
-		before := e.fleet.await(e.cluster.wait, func(c coverage) bool { return len(c.connected) > 0 })
-		a := &attempt{}
-		for _, r := range before.connected {
-			a.marks = distinct(append(a.marks, r.mark)...)
+	rows := [][]string{{"VALIDATOR", "MODE", "FIRED", "RESULT", "TIME", "WHY"}}
+	for i := range o.Validators {
+		r := &o.Validators[i]
+		name, result, took := r.Validator, cmp.Or(r.Verdict, "-"), "-"
+		if r.Kind == "Mutator" {
+			name += " (mutator)"
 		}
-		sendErr := w.send(context.WithValue(ctx, attemptKey{}, a))
-		answers := e.ask(before.connected, w.question)
-		if cause := context.Cause(e.fleet.ctx); cause != nil {
-			return cause
+		if r.Patched {
+			result = "patch"
 		}
-		after := e.fleet.coverage()
-		heardAll := before.complete() && after.complete() && len(answers) == len(before.connected) && len(answers) == len(after.connected)
-		if len(answers) > 0 {
-			report.fill(w, sendErr, a.warnings, answers, heardAll)
-			if !report.unsure {
-				return nil
-			}
+		if r.Fired {
+			took = brief(time.Duration(r.DurationSeconds * float64(time.Second)))
 		}
-		if tries == 3 {
-			if len(answers) == 0 {
-				return errors.New(after.gap())
-			}
-			report.Notes = append(report.Notes, fmt.Sprintf("Only %s answered; %s.", after, after.gap()))
-			return nil
+		lines := slices.Concat([]string{because(r.Reason, r.Detail)}, resultLines(r.Result), r.Notes)
+		if r.Error != "" && r.Error == r.Detail {
+			lines = slices.Delete(lines, 1, 2)
 		}
-		e.fleet.await(time.Second, coverage.complete)
-	}
-}
-
-// ask returns the answers of those replicas that give one.
-func (e *explainer) ask(replicas []*replica, question *tunnelv1.Question) (answers []*tunnelv1.Explanation) {
-	ctx, cancel := context.WithTimeout(e.fleet.ctx, answerTimeout)
-	defer cancel()
-	frame := &tunnelv1.CommandFrame{Kind: &tunnelv1.CommandFrame_Question{Question: question}}
-	for _, r := range replicas {
-		for waiting := r.link.Send(frame) == nil; waiting; {
-			select {
-			case a := <-e.answers:
-				if a.from == r {
-					answers, waiting = append(answers, a.Explanation), false
-				}
-			case <-r.gone:
-				waiting = false
-			case <-ctx.Done():
-				// Its late answer must not pass for that to the next question.
-				r.link.Close()
-				waiting = false
-			}
+		if lines[0] == "" && len(lines) > 1 {
+			lines = lines[1:]
+		}
+		rows = append(rows, []string{name, cmp.Or(r.Mode, "-"), yesNo(r.Fired), result, took, lines[0]})
+		for _, line := range lines[1:] {
+			rows = append(rows, []string{"", "", "", "", "", line})
 		}
 	}
-	return answers
+	b.WriteString("\n")
+	table(&b, rows)
+	return b.String()
 }

@@ -1,20 +1,23 @@
 package live
 
 import (
-	"errors"
+	"encoding/json"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
+	"github.com/usher-gateway/usher/gateway/internal/explain"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/gateway/internal/overview"
+	"github.com/usher-gateway/usher/gateway/internal/session"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
-	tunnelv1 "github.com/usher-gateway/usher/proto/usher/tunnel/v1"
 )
 
 func TestBadInputIsRefusedBeforeAnyConnection(t *testing.T) {
@@ -50,60 +53,50 @@ func TestBadInputIsRefusedBeforeAnyConnection(t *testing.T) {
 	}
 }
 
-func TestFiguresAddUpAcrossReplicasAndAge(t *testing.T) {
-	tally := func(n uint64, took time.Duration) []*tunnelv1.Tally {
-		return []*tunnelv1.Tally{{Validator: "games/a", Calls: n, Latency: map[uint32]uint64{tunnelv1.Bucket(took): n}}}
-	}
-	var w window
-	now := time.Unix(1000, 0)
-	w.add(now, tally(980, time.Millisecond))
-	w.add(now, tally(20, 300*time.Millisecond))
-	sums, _ := w.sum(now)
-	if f := sums["games/a"]; f.PerSecond != 1000 || f.P99Seconds < 0.3 || f.P99Seconds > 0.3*1.19 {
-		t.Errorf("two replicas in one second: %+v", f)
-	}
-
-	now = now.Add(windowLength)
-	w.add(now, tally(60, time.Millisecond))
-	sums, _ = w.sum(now)
-	if f := sums["games/a"]; f.PerSecond != 2 || f.P99Seconds > 0.002 {
-		t.Errorf("a window later: %+v", f)
+func TestExplainsExitStatus(t *testing.T) {
+	for _, c := range []struct {
+		object explain.Object
+		want   command.Exit
+	}{
+		{explain.Object{Decision: explain.Allowed}, 0},
+		{explain.Object{Decision: explain.Allowed, Unsure: true}, command.Undecided},
+		{explain.Object{Decision: explain.Denied}, command.Negative},
+		{explain.Object{Decision: explain.Undecided}, command.Undecided},
+	} {
+		if got := exitOf(&c.object); got != c.want {
+			t.Errorf("%+v: got %d, want %d", c.object, got, c.want)
+		}
 	}
 }
 
-func TestExplainNeverClaimsMoreThanItHeard(t *testing.T) {
-	w := &write{question: &tunnelv1.Question{Operation: "CREATE"}}
-	forbidden := apierrors.NewForbidden(schema.GroupResource{Resource: "pods"}, "a", errors.New("quota"))
-	for name, c := range map[string]struct {
-		sendErr  error
-		heardAll bool
-		refused  uint32
-		want     string
-		exit     command.Exit
-	}{
-		"no call":           {nil, true, 0, "never called the gateway, although rules cover", 0},
-		"a missing replica": {nil, false, 0, "may have gone to a replica that did not answer", command.Undecided},
-		"an early refusal":  {forbidden, true, 0, "refused before it got this far", command.Negative},
-		"a refused call":    {apierrors.NewInternalError(errors.New("failed calling webhook")), true, 1, "--client-ca", command.Undecided},
-	} {
-		var report objectReport
-		report.fill(w, c.sendErr, nil, []*tunnelv1.Explanation{{
-			InScope: true, Refused: c.refused, Rules: []*tunnelv1.Phase{{Rows: []*tunnelv1.Row{{Validator: "games/a"}}}},
-		}}, c.heardAll)
-		text := report.text(false)
-		if !strings.Contains(text, c.want) || report.exit() != c.exit || !c.heardAll && strings.Contains(text, "never called") {
-			t.Errorf("%s: exit %d with\n%s", name, report.exit(), text)
-		}
+func TestExplainsText(t *testing.T) {
+	object := &explain.Object{Operation: "CREATE", Kind: "Pod", Namespace: "games", Name: "x", Decision: explain.Allowed, Notes: []string{"A note."}, Validators: []explain.Row{
+		{Validator: "games/m", Kind: "Mutator", Mode: "Enforce", Fired: true, Patched: true, DurationSeconds: 0.002, Notes: []string{"changes /spec"}},
+		{Validator: "games/a", Mode: "Warn", Reason: "BreakerOpen", Detail: "down", Result: explain.Result{Verdict: "error", Error: "down"}, Notes: []string{"a note"}},
+		{Validator: "games/b", Reason: "NotCalled", Detail: "see the log"},
+	}}
+	_, got, _ := strings.Cut(explainText(object, false), "): ")
+	want := `allowed
+A note.
+
+VALIDATOR          MODE     FIRED  RESULT  TIME   WHY
+games/m (mutator)  Enforce  yes    patch   2.0ms  changes /spec
+games/a            Warn     no     error   -      BreakerOpen: down
+                                                  a note
+games/b            -        no     -       -      NotCalled: see the log
+`
+	if got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
 
 func TestOtherPeoplesTextCannotDriveTheTerminal(t *testing.T) {
 	const hostile = "a\x1b[2J\tb\r\u202e"
-	explained := objectReport{Operation: "CREATE", Name: hostile, Message: hostile, Warnings: []string{hostile}, Validators: []rowReport{{
-		Validator: "games/a", Detail: hostile, resultReport: reportResult(&pluginv1.Result{Violations: []*pluginv1.Violation{{Message: hostile}}}),
+	explained := &explain.Object{Operation: "CREATE", Name: hostile, Message: hostile, Warnings: []string{hostile}, Validators: []explain.Row{{
+		Validator: "games/a", Detail: hostile, Result: explain.ResultOf(&pluginv1.Result{Violations: []*pluginv1.Violation{{Message: hostile}}}),
 	}}}
-	status := statusReport{Tenants: []tenantReport{{Contact: hostile}}, Validators: []validatorReport{{health: &health{Message: hostile, Warnings: []string{hostile}}}}}
-	if text := explained.text(false) + status.text(); strings.ContainsAny(text, "\x1b\t\r\u202e") {
+	status := &overview.Report{Tenants: []overview.Tenant{{Contact: hostile}}, Validators: []overview.Validator{{Health: &overview.Health{Message: hostile, Warnings: []string{hostile}}}}}
+	if text := explainText(explained, false) + statusText(status); strings.ContainsAny(text, "\x1b\t\r\u202e") {
 		t.Errorf("%q", text)
 	}
 }
@@ -121,12 +114,35 @@ func TestStatusShowsWhatIsInForce(t *testing.T) {
 			condition("Ready", "True", "Ready"), condition("Degraded", "True", "Timeout"),
 		}},
 	} {
-		report := reportValidator(fromValidator(&v1alpha1.Validator{
+		report := readStatus(t, v1alpha1.Validator{
 			ObjectMeta: metav1.ObjectMeta{Generation: 2}, Spec: v1alpha1.ValidatorSpec{Mode: v1alpha1.ModeAudit},
 			Status: v1alpha1.ValidatorStatus{RegistrationStatus: status, AcceptedSpec: &v1alpha1.ValidatorSpec{Mode: v1alpha1.ModeEnforce}},
-		}))
-		if got := strings.Join(report.row(), " "); !strings.Contains(got, want) {
+		})
+		if got := strings.Join(validatorRow(&report.Validators[0]), " "); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+// readStatus reads a cluster that has only v.
+func readStatus(t *testing.T, v v1alpha1.Validator) *overview.Report {
+	t.Helper()
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		var list v1alpha1.ValidatorList
+		if strings.HasSuffix(req.URL.Path, "/validators") {
+			list.Items = append(list.Items, v)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(list)
+	}))
+	defer api.Close()
+	client, err := kube.New(&rest.Config{Host: api.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := overview.Read(t.Context(), &session.Client{Kube: client})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
 }

@@ -1,22 +1,22 @@
 package live
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
+	"github.com/usher-gateway/usher/gateway/internal/overview"
 )
 
-// relistEvery spares the API server a list of every validator for each screen.
-const relistEvery = 5 * time.Second
+const clearScreen = "\x1b[H\x1b[2J"
 
 type statusOptions struct {
 	cluster  *clusterFlags
@@ -65,61 +65,108 @@ func (o *statusOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	report, err := c.readStatus(cmd.Context())
+	show := func(report *overview.Report) error { return o.print(cmd.OutOrStdout(), report) }
+	if o.watch {
+		return overview.Watch(cmd.Context(), c, o.interval, show, func(err error) {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the conditions are not current:", oneLine(err.Error()))
+		})
+	}
+	report, err := overview.Read(cmd.Context(), c)
 	if err != nil {
 		return err
 	}
-	if !o.watch {
-		return o.print(cmd.OutOrStdout(), report)
-	}
-	return o.follow(cmd, c, report)
+	return show(report)
 }
 
-func (o *statusOptions) print(w io.Writer, report *statusReport) error {
+func (o *statusOptions) print(w io.Writer, report *overview.Report) error {
 	if o.output.Format == "json" {
 		return writeJSON(w, report, !o.watch)
 	}
-	_, err := io.WriteString(w, report.text())
+	separator := ""
+	if file, ok := w.(*os.File); o.watch && ok && term.IsTerminal(int(file.Fd())) { //nolint:gosec // A descriptor fits an int.
+		separator = clearScreen
+	} else if o.watch {
+		separator = "\n"
+	}
+	_, err := io.WriteString(w, separator+statusText(report))
 	return err
 }
 
-func (o *statusOptions) follow(cmd *cobra.Command, c *cluster, report *statusReport) error {
-	ctx, out := cmd.Context(), cmd.OutOrStdout()
-	namespaces := []string{report.Namespace}
-	if report.Namespace == "" {
-		namespaces = distinct(append(c.platformNamespaces(ctx), c.gatewayNamespace)...)
+func statusText(r *overview.Report) string {
+	var b strings.Builder
+	if w := r.Watch; w != nil {
+		reached := w.Coverage.Count()
+		if !w.Coverage.Complete() {
+			reached += "; " + w.Coverage.Gap()
+		}
+		fmt.Fprintf(&b, "%s  last %.0fs  %s\n\n", w.Time.Format(time.TimeOnly), w.Seconds, oneLine(reached))
 	}
-	recent := &window{}
-	f, err := c.connect(ctx, request{purpose: v1alpha1.PurposeWatch}, namespaces, recent.receive)
-	if err != nil {
-		return err
+	for _, g := range r.BreakGlasses {
+		fmt.Fprintf(&b, "%s\n\n", oneLine(fmt.Sprintf("BreakGlass %s relaxes enforcement until %s: %s", g.Name, g.ExpiresAt.Format(time.RFC3339), g.Reason)))
 	}
-	defer f.close()
+	var warnings []string
+	if len(r.Tenants) > 0 {
+		rows := [][]string{{"TENANT", "CONTACT", "VALIDATORS", "READY", "REASON"}}
+		for _, t := range r.Tenants {
+			rows = append(rows, []string{t.Name, cmp.Or(t.Contact, "-"), strconv.Itoa(int(t.Validators)), yesNo(t.Ready), because(t.Reason, t.Message)})
+			for _, warning := range t.Warnings {
+				warnings = append(warnings, t.Name+": "+warning)
+			}
+		}
+		table(&b, rows)
+		b.WriteString("\n")
+	}
 
-	file, _ := out.(*os.File)
-	screen := file != nil && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor fits an int.
-	for listed := time.Now(); pause(f.ctx, o.interval); {
-		if time.Since(listed) >= relistEvery {
-			if fresh, err := c.readStatus(f.ctx); err == nil {
-				report = fresh
-			} else if f.ctx.Err() == nil {
-				fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the conditions are not current:", oneLine(err.Error()))
-			}
-			listed = time.Now()
-		}
-		if o.output.Format == "text" {
-			if screen {
-				fmt.Fprint(out, "\x1b[H\x1b[2J")
-			} else {
-				fmt.Fprintln(out)
+	rows := [][]string{{"VALIDATOR", "KIND", "MODE", "ON-FAILURE", "READY"}}
+	if r.Watch != nil {
+		rows[0] = append(rows[0], "RATE", "DENIALS", "ERRORS", "P99")
+	}
+	rows[0] = append(rows[0], "REASON")
+	for i := range r.Validators {
+		v := &r.Validators[i]
+		rows = append(rows, validatorRow(v))
+		if v.Health != nil {
+			for _, warning := range v.Warnings {
+				warnings = append(warnings, v.ID()+": "+warning)
 			}
 		}
-		if err := o.print(out, report.withFigures(recent, f.coverage(), time.Now())); err != nil {
-			return err
+	}
+	switch {
+	case len(r.Validators) > 0:
+		table(&b, rows)
+	case r.Namespace != "":
+		fmt.Fprintf(&b, "No Validators or Mutators in namespace %s.\n", oneLine(r.Namespace))
+	default:
+		b.WriteString("No Validators or Mutators.\n")
+	}
+	if len(warnings) > 0 {
+		b.WriteString("\n")
+	}
+	for _, warning := range warnings {
+		b.WriteString("Warning: " + oneLine(warning) + "\n")
+	}
+	return b.String()
+}
+
+func validatorRow(v *overview.Validator) []string {
+	mode, ready, reason := string(v.Mode), "-", ""
+	if v.RolloutPercent != nil {
+		mode += fmt.Sprintf(" %d%%", *v.RolloutPercent)
+	}
+	if v.Health != nil {
+		ready, reason = yesNo(v.Ready), because(v.Reason, v.Message)
+		if v.Ready && v.Degraded {
+			ready = "degraded"
 		}
 	}
-	if cause := context.Cause(f.ctx); !errors.Is(cause, context.Canceled) && ctx.Err() == nil {
-		return cause
+	row := []string{v.ID(), cmp.Or(v.Kind, "-"), cmp.Or(mode, "-"), cmp.Or(string(v.FailurePolicy), "-"), ready}
+	if t := v.Traffic; t != nil {
+		p99 := "-"
+		if t.P99Seconds > 0 {
+			p99 = brief(time.Duration(t.P99Seconds * float64(time.Second)))
+		}
+		row = append(row, fmt.Sprintf("%.1f/s", t.PerSecond), strconv.FormatUint(t.Denials, 10), strconv.FormatUint(t.Errors, 10), p99)
+		reason = cmp.Or(reason, t.LastError)
 	}
-	return nil
+	return append(row, reason)
 }

@@ -1,0 +1,122 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+)
+
+const (
+	workers = 4
+
+	// refusalGrace delays a refusal, which is final, because the replica's
+	// Snapshot may not yet hold a right that was just given.
+	refusalGrace = 2 * time.Second
+	// annotationGrace is the time that a command has to annotate its tunnel's target.
+	annotationGrace = 10 * time.Second
+)
+
+// newInformer returns a cache of all Sessions, which calls changed with the key of each new or changed one.
+func newInformer(c client.WithWatch, changed func(key string)) (toolscache.Store, toolscache.Controller) {
+	add := func(object any) { changed(client.ObjectKeyFromObject(object.(*v1alpha1.Session)).String()) }
+	return toolscache.NewInformerWithOptions(toolscache.InformerOptions{
+		ObjectType: &v1alpha1.Session{},
+		ListerWatcher: &toolscache.ListWatch{
+			ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
+				list := &v1alpha1.SessionList{}
+				return list, c.List(ctx, list, &client.ListOptions{Raw: &o, Limit: o.Limit, Continue: o.Continue})
+			},
+			WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
+				return c.Watch(ctx, &v1alpha1.SessionList{}, &client.ListOptions{Raw: &o})
+			},
+		},
+		// Users write Sessions, so keep nothing whose size they choose.
+		Transform: func(object any) (any, error) {
+			if s, ok := object.(*v1alpha1.Session); ok {
+				s.Annotations, s.Labels, s.ManagedFields, s.OwnerReferences, s.Finalizers, s.Status.Gateway = nil, nil, nil, nil, nil, nil
+			}
+			return object, nil
+		},
+		Handler: toolscache.ResourceEventHandlerFuncs{AddFunc: add, UpdateFunc: func(_, object any) { add(object) }},
+	})
+}
+
+// cached returns the Session at NAMESPACE/NAME, or nil.
+func (s *Server) cached(key string) *v1alpha1.Session {
+	object, _, _ := s.sessions.GetByKey(key)
+	if session, ok := object.(*v1alpha1.Session); ok && session.DeletionTimestamp == nil {
+		return session
+	}
+	return nil
+}
+
+// work reconciles Sessions until the queue is shut down.
+func (s *Server) work(ctx context.Context) {
+	for key, stopped := s.queue.Get(); !stopped; key, stopped = s.queue.Get() {
+		switch err := s.reconcile(ctx, key); {
+		case err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err):
+			// A conflict means that another replica answered first. The informer brings its version.
+			s.queue.Forget(key)
+		case ctx.Err() == nil:
+			if !IsRefusal(err) && s.queue.NumRequeues(key) == 0 {
+				s.Logger.Warn("cannot answer or delete a Session", "session", key, "error", err)
+			}
+			s.queue.AddRateLimited(key)
+		}
+		s.queue.Done(key)
+	}
+}
+
+// reconcile answers a new Session, and deletes an expired one.
+func (s *Server) reconcile(ctx context.Context, key string) error {
+	session := s.cached(key).DeepCopy()
+	if session == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	if s.expired(session) {
+		return s.client.Objects.Delete(ctx, session, client.Preconditions{UID: &session.UID})
+	}
+	s.queue.AddAfter(key, session.ExpiresAt().Sub(s.now()))
+	if len(session.Status.Conditions) > 0 {
+		return nil
+	}
+	return s.answer(ctx, session)
+}
+
+// answer writes in a Session's status whether it is accepted. A refusal that
+// is still within its grace is returned instead, so that it is tried again.
+func (s *Server) answer(ctx context.Context, session *v1alpha1.Session) error {
+	grace := refusalGrace
+	_, err := s.authorize(ctx, session)
+	if err == nil && session.Spec.Tunnel != nil {
+		grace, err = annotationGrace, s.checkEditRight(ctx, session)
+	}
+	answer := metav1.Condition{Type: v1alpha1.ConditionAccepted, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonAccepted}
+	switch no, refused := errors.AsType[refusal](err); {
+	case err == nil:
+		session.Status.Gateway = &v1alpha1.GatewayAddress{
+			Namespace:  s.Namespace,
+			Service:    v1alpha1.ServiceRef{Name: s.ServiceName, Port: s.ServicePort},
+			ServerName: s.ServerName,
+			CABundle:   string(s.CABundle()),
+		}
+	case refused && s.now().Sub(session.CreationTimestamp.Time) >= grace:
+		answer.Status, answer.Reason, answer.Message = metav1.ConditionFalse, no.reason, no.Error()
+	default:
+		return err
+	}
+	meta.SetStatusCondition(&session.Status.Conditions, answer)
+	return s.client.Objects.Status().Update(ctx, session)
+}

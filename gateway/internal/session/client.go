@@ -1,0 +1,70 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
+)
+
+var errNotInstalled = errors.New("this cluster does not have Usher's CRDs: check --context, or install Usher")
+
+// Client is a command's way to a cluster and its gateway, with the rights of its user.
+type Client struct {
+	Kube *kube.Client
+	// Namespace is the one that the user named if ExplicitNamespace is true, and otherwise the context's.
+	Namespace         string
+	ExplicitNamespace bool
+	// GatewayNamespace is where the gateway runs.
+	GatewayNamespace string
+	// GatewayURLs reach the replicas. With none, the API server's service proxy does.
+	GatewayURLs []*url.URL
+	// Timeout is how long to wait for the gateway.
+	Timeout time.Duration
+	// Lifetime is how long each Session lasts, and so how long a command outlasts the loss of its user's rights.
+	Lifetime time.Duration
+}
+
+// Registrations lists the Validators and Mutators of one namespace, or of all
+// for "". The error is a refusal if the user may not read them.
+func (c *Client) Registrations(ctx context.Context, namespace string) ([]*acceptance.Registration, error) {
+	validators, err := kube.List[acceptance.Registration](ctx, c.Kube, kube.Validator, namespace)
+	mutators, mutatorsErr := kube.List[acceptance.Registration](ctx, c.Kube, kube.Mutator, namespace)
+	switch err = cmp.Or(err, mutatorsErr); {
+	case apierrors.IsNotFound(err):
+		return nil, errNotInstalled
+	case apierrors.IsForbidden(err):
+		return nil, refuse("you may not read Validators in namespace %s: pass -n with your team's registration namespace", namespace)
+	case err != nil:
+		return nil, err
+	}
+	return append(validators, mutators...), nil
+}
+
+// WidestNamespaces returns where to try a Session so that it sees the most: first
+// the platform's namespaces, if the user may list Tenants, and then the fallbacks.
+func (c *Client) WidestNamespaces(ctx context.Context, fallbacks ...string) (names []string) {
+	var platform []string
+	if tenants, err := kube.List[v1alpha1.Tenant](ctx, c.Kube, kube.Tenant, ""); err == nil {
+		for _, t := range tenants {
+			if t.Spec.Scope.Cluster {
+				platform = append(platform, t.Spec.RegistrationNamespaces...)
+			}
+		}
+		platform = append(platform, c.GatewayNamespace)
+	}
+	for _, name := range append(platform, fallbacks...) {
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
