@@ -60,8 +60,10 @@ func (b *builder) celExcluded(set ruleSet) string {
 	return or(terms...)
 }
 
-// celWants says whether a set wants a request. With matched, the request is
-// known to match the set's rules, which may then go unsaid.
+// celWants is CEL for "the set wants this request". A wildcard does not want
+// guarded resources, and a team's rule does not want what is kept from teams.
+// matched says that the API server has matched the set's rules already, so that
+// the expression need not repeat them.
 func celWants(set ruleSet, matched bool) string {
 	type class struct{ team, anyResource bool }
 	var members, limits []string
@@ -114,18 +116,18 @@ func (set ruleSet) touching(keys []rules.Key) []rules.Key {
 
 // celRules is the API server's rule matching, versions aside.
 func celRules(set ruleSet) string {
-	var masks []rules.Operations
+	var operations []rules.Operations
 	keys := map[rules.Operations][]rules.Key{}
 	for _, r := range set {
 		if keys[r.Operations] == nil {
-			masks = append(masks, r.Operations)
+			operations = append(operations, r.Operations)
 		}
 		keys[r.Operations] = append(keys[r.Operations], r.Key)
 	}
 	var terms []string
-	for _, m := range masks {
+	for _, same := range operations {
 		var when []string
-		for scope, ops := range m.ByScope {
+		for scope, ops := range same.ByScope {
 			term := celTrue
 			if ops != rules.Namespaced {
 				term = celIn("request.operation", ops.Names())
@@ -139,7 +141,7 @@ func celRules(set ruleSet) string {
 			}
 			when = append(when, term)
 		}
-		terms = append(terms, and(celKeys(keys[m]), or(when...)))
+		terms = append(terms, and(celKeys(keys[same]), or(when...)))
 	}
 	return or(terms...)
 }

@@ -225,8 +225,9 @@ func (b *builder) partition(platform demand, groups map[string]group, maxBytes i
 	return append(entries, b.entriesOf("cluster", platform, rest...)...)
 }
 
-// entriesOf writes one group as layers. Each layer's entry takes what the layer
-// wants and no earlier one does, so Fail comes first.
+// entriesOf writes up to four entries for one group of namespaces. Each takes
+// the requests that it wants and no earlier one does. Fail comes first, so that a
+// request that any fail-closed validator wants is refused during an outage.
 func (b *builder) entriesOf(name string, d demand, selector ...metav1.LabelSelectorRequirement) []Entry {
 	versions := b.chooseVersions(slices.Concat(d.fail, d.ignore))
 	fail, ignore := versions.apply(d.fail), versions.apply(d.ignore)

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/entries"
@@ -66,25 +65,22 @@ func listInto[T any](ctx context.Context, c *Client, kind Kind, into *[]*T) func
 }
 
 // Settings reads how the gateway was started, or fails with ErrNotInstalled.
-func (c *Client) Settings(ctx context.Context) (policy.Settings, error) {
-	api := c.AdmissionregistrationV1()
-	var (
-		settings policy.Settings
-		holder   metav1.Object
-		err      error
-	)
-	holder, err = api.ValidatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || (err == nil && holder.GetAnnotations()[policy.SettingsAnnotation] == "") {
-		holder, err = api.MutatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || (err == nil && holder.GetAnnotations()[policy.SettingsAnnotation] == "") {
-			return settings, ErrNotInstalled
+func (c *Client) Settings(ctx context.Context) (settings policy.Settings, err error) {
+	for _, phase := range policy.Phases() {
+		stored, err := c.ReadEntries(ctx, phase)
+		// A command's role need only read the validating configuration.
+		if phase == policy.Mutating && apierrors.IsForbidden(err) {
+			break
+		}
+		if err != nil {
+			return settings, fmt.Errorf("reading the gateway's settings: %w", err)
+		}
+		if text := stored.Annotations[policy.SettingsAnnotation]; text != "" {
+			if err := json.Unmarshal([]byte(text), &settings); err != nil {
+				return settings, fmt.Errorf("the annotation %s of the webhook configuration %s is damaged, and a running gateway repairs it: %w", policy.SettingsAnnotation, entries.ConfigurationName, err)
+			}
+			return settings, nil
 		}
 	}
-	if err != nil {
-		return settings, fmt.Errorf("reading the gateway's settings: %w", err)
-	}
-	if err := json.Unmarshal([]byte(holder.GetAnnotations()[policy.SettingsAnnotation]), &settings); err != nil {
-		return settings, fmt.Errorf("the annotation %s of the webhook configuration %s is damaged, and a running gateway repairs it: %w", policy.SettingsAnnotation, entries.ConfigurationName, err)
-	}
-	return settings, nil
+	return settings, ErrNotInstalled
 }

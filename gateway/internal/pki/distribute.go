@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/usher-gateway/usher/gateway/internal/uninstall"
+	"github.com/usher-gateway/usher/gateway/internal/wake"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
@@ -60,7 +61,7 @@ type delivery struct {
 	// listed returns the namespaces that get the Secret, and whether that is all of them.
 	listed   func() (names map[string]bool, complete bool)
 	identity func(namespace string) identity
-	stale    <-chan struct{}
+	stale    wake.Signal
 }
 
 func (m *Manager) pluginDelivery() delivery {
@@ -83,12 +84,13 @@ type distributor struct {
 	secrets cache.Store
 	watch   cache.Controller
 	queue   workqueue.TypedRateLimitingInterface[string]
-	// writes holds a *history for each namespace. The queue gives a namespace
+	// writes holds a *writeHistory for each namespace. The queue gives a namespace
 	// to one writer at a time.
 	writes sync.Map
 }
 
-type history struct {
+// writeHistory is what a distributor remembers of its writes to one namespace.
+type writeHistory struct {
 	// pace bounds the fight with someone who keeps rewriting the Secret.
 	pace *rate.Limiter
 	// replaced is the version that the last write replaced, and at is when.
@@ -118,9 +120,7 @@ func (d *distributor) run(ctx context.Context) {
 			}
 		})
 	}
-	ticker := time.NewTicker(d.schedule.tick())
-	defer ticker.Stop()
-	for {
+	for ok := true; ok; ok = d.stale.Wait(ctx, time.Now().Add(d.schedule.tick())) {
 		listed, _ := d.listed()
 		for namespace := range listed {
 			d.queue.Add(namespace)
@@ -129,12 +129,6 @@ func (d *distributor) run(ctx context.Context) {
 			if s, ok := obj.(*corev1.Secret); ok && !listed[s.Namespace] {
 				d.queue.Add(s.Namespace)
 			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-d.stale:
-		case <-ticker.C:
 		}
 	}
 }
@@ -176,12 +170,12 @@ func (d *distributor) work(ctx context.Context) bool {
 	return true
 }
 
-func (d *distributor) history(namespace string) *history {
+func (d *distributor) history(namespace string) *writeHistory {
 	stored, _ := d.writes.Load(namespace)
-	if h, ok := stored.(*history); ok {
+	if h, ok := stored.(*writeHistory); ok {
 		return h
 	}
-	h := &history{
+	h := &writeHistory{
 		pace:   rate.NewLimiter(2, 10),
 		faults: faultLog{log: d.log.With("namespace", namespace, "secret", d.name), message: "cannot write a certificate Secret; retrying"},
 	}

@@ -41,47 +41,32 @@ func (m *Manager) Start(ctx context.Context) error {
 	if m.serving.supplied != nil || m.plugins.supplied != nil {
 		period = min(period, filePoll)
 	}
-	ticker := time.NewTicker(period)
-	defer ticker.Stop()
 	faults := faultLog{log: m.log, message: "cannot renew a certificate; keeping the last good one"}
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
-		}
+	for wake.Pause(ctx, period) {
 		faults.report(ctx, m.refresh())
 		if s := m.state.Load(); s != nil && (m.expired(s.serving) || m.expired(s.plugins)) {
 			changed.Raise()
 		}
 	}
+	return nil
 }
 
 func (m *Manager) usesOwnCA() bool { return m.serving.supplied == nil || m.plugins.supplied == nil }
 
 func (m *Manager) expired(a authority) bool { return m.opts.Now().After(a.signer.Leaf.NotAfter) }
 
-func (m *Manager) follow(ctx context.Context, changed <-chan struct{}) {
+// follow reads the CAs' Secret at each change.
+func (m *Manager) follow(ctx context.Context, changed wake.Signal) {
 	faults := faultLog{log: m.log, message: "cannot load the CAs; retrying"}
-	delay := firstRetry
-	for {
-		var retry <-chan time.Time
+	changed.Work(ctx, firstRetry, lastRetry, func() error {
 		err := m.sync(ctx, m.revive)
 		if err != nil {
 			err = fmt.Errorf("the Secret %s/%s: %w", m.opts.Namespace, SecretName, err)
 			m.failure.Store(&err)
-			retry, delay = time.After(delay), min(2*delay, lastRetry)
-		} else {
-			delay = firstRetry
 		}
 		faults.report(ctx, err)
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		case <-retry:
-		}
-	}
+		return err
+	})
 }
 
 // watchSecrets watches by name, which is all that the gateway's role permits.

@@ -4,12 +4,9 @@ import (
 	"bytes"
 	"context"
 	"sync"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/usher-gateway/usher/gateway/internal/entries"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/wake"
 )
 
 // Lead rotates the CAs and keeps the plugins' Secrets, until ctx ends. The
@@ -43,19 +40,13 @@ func (m *Manager) Lead(ctx context.Context) error {
 		return s, servingMoved || pluginsMoved, err
 	}
 
-	ticker := time.NewTicker(m.schedule.tick())
-	defer ticker.Stop()
 	faults := faultLog{log: m.log, message: "cannot rotate the CAs; retrying"}
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
-		}
+	for wake.Pause(ctx, m.schedule.tick()) {
 		if s := m.state.Load(); s != nil && (m.due(s.serving) || m.due(s.plugins)) {
 			faults.report(ctx, m.sync(ctx, rotate))
 		}
 	}
+	return nil
 }
 
 // due spares the API server a read at each tick.
@@ -68,22 +59,15 @@ func (m *Manager) due(a authority) bool {
 func (m *Manager) entriesTrust(ctx context.Context, ca *pair) bool {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout/2)
 	defer cancel()
-	validating, err := m.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
-		return false
-	}
-	for _, entry := range validating.Webhooks {
-		if !bytes.Contains(entry.ClientConfig.CABundle, ca.certPEM) {
+	for _, phase := range policy.Phases() {
+		stored, err := m.client.ReadEntries(ctx, phase)
+		if err != nil {
 			return false
 		}
-	}
-	mutating, err := m.client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
-		return false
-	}
-	for _, entry := range mutating.Webhooks {
-		if !bytes.Contains(entry.ClientConfig.CABundle, ca.certPEM) {
-			return false
+		for _, entry := range stored.Webhooks {
+			if !bytes.Contains(entry.ClientConfig.CABundle, ca.certPEM) {
+				return false
+			}
 		}
 	}
 	return true

@@ -5,7 +5,7 @@
 // signs plugins and the gateway's client certificate. Teams hold keys from the
 // second, so it must never be one that the API server trusts.
 //
-// It imports client-go, the plugin contract and the uninstall signal.
+// It may import kube, publish, wake, the plugin contract and the uninstall signal.
 package pki
 
 import (
@@ -22,8 +22,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/client-go/kubernetes"
-
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/publish"
 	"github.com/usher-gateway/usher/gateway/internal/uninstall"
 	"github.com/usher-gateway/usher/gateway/internal/wake"
@@ -62,7 +61,7 @@ type Manager struct {
 	opts         Options
 	log          *slog.Logger
 	schedule     schedule
-	client       kubernetes.Interface
+	client       *kube.Client
 	uninstalling *uninstall.Signal
 
 	syncing   sync.Mutex
@@ -87,7 +86,7 @@ type side struct {
 }
 
 // New checks the options and loads supplied certificates. It calls no server.
-func New(client kubernetes.Interface, opts Options) (*Manager, error) {
+func New(client *kube.Client, opts Options) (*Manager, error) {
 	opts.Lifetime = cmp.Or(opts.Lifetime, DefaultLifetime)
 	if opts.Lifetime < MinLifetime {
 		return nil, fmt.Errorf("--cert-lifetime %s is too short to rotate in; use at least %s", opts.Lifetime, MinLifetime)

@@ -9,8 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 )
 
 func gatewayServer() identity {
@@ -39,7 +40,7 @@ func newManager(o Options) (*Manager, error) {
 	if o.Now == nil {
 		o.Now = func() time.Time { return epoch }
 	}
-	return New(kubernetes.NewForConfigOrDie(&rest.Config{Host: "https://127.0.0.1:1"}), o)
+	return New(must(kube.New(&rest.Config{Host: "https://127.0.0.1:1"})), o)
 }
 
 func TestSuppliedCertificatesReloadAndABadOneChangesNothing(t *testing.T) {

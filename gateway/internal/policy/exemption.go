@@ -12,7 +12,6 @@ import (
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/review"
-	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
 // MaxExemptions is how many unexpired Exemptions one validator may have. Each
@@ -113,14 +112,14 @@ func matchesAny(patterns []string, text string) bool {
 // glob matches text against a pattern in which * stands for any text and
 // nothing else is special. path.Match would stop at the slashes in user names.
 func glob(pattern, text string) bool {
-	prefix, pattern, starred := strings.Cut(pattern, rules.Any)
+	prefix, pattern, starred := strings.Cut(pattern, "*")
 	text, ok := strings.CutPrefix(text, prefix)
 	if !ok || !starred {
 		return ok && text == ""
 	}
 	for {
 		var part string
-		if part, pattern, starred = strings.Cut(pattern, rules.Any); !starred {
+		if part, pattern, starred = strings.Cut(pattern, "*"); !starred {
 			return strings.HasSuffix(text, part)
 		}
 		if _, text, ok = strings.Cut(text, part); !ok {

@@ -62,6 +62,6 @@ func addressAllowed(allowed []string, address string) bool {
 	host, port, err := net.SplitHostPort(address)
 	return err == nil && slices.ContainsFunc(allowed, func(pattern string) bool {
 		allowedHost, allowedPort, err := net.SplitHostPort(pattern)
-		return err == nil && strings.EqualFold(allowedHost, host) && (allowedPort == rules.Any || allowedPort == port)
+		return err == nil && strings.EqualFold(allowedHost, host) && (allowedPort == "*" || allowedPort == port)
 	})
 }

@@ -46,20 +46,10 @@ func (x *index) appendCovering(list []*Validator, t rules.Target) []*Validator {
 
 // covers says whether a rule covers the target, in any version.
 func (v *Validator) covers(t rules.Target) bool {
-	for i := range v.match.rules {
-		if rule := &v.match.rules[i]; rule.Matches(t) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(v.match.rules, func(rule rules.Rule) bool { return rule.Matches(t) })
 }
 
 // accepts says whether a rule that covers the target names the version.
 func (v *Validator) accepts(t rules.Target, version string) bool {
-	for i := range v.match.rules {
-		if rule := &v.match.rules[i]; rule.Matches(t) && rule.Accepts(version) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(v.match.rules, func(rule rules.Rule) bool { return rule.Matches(t) && rule.Accepts(version) })
 }

@@ -18,6 +18,9 @@ const (
 	Mutating
 )
 
+// Phases lists both.
+func Phases() []Phase { return []Phase{Validating, Mutating} }
+
 // String is the phase as logs, metrics and spans spell it.
 func (p Phase) String() string {
 	if p == Mutating {

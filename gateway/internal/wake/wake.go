@@ -36,6 +36,21 @@ func (s Signal) Wait(ctx context.Context, deadline time.Time) bool {
 	return ctx.Err() == nil
 }
 
+// Work calls work at once, and again each time that s is raised, until ctx ends.
+// After an error it also calls it by itself, at intervals that double from first
+// to last.
+func (s Signal) Work(ctx context.Context, first, last time.Duration, work func() error) {
+	for delay := time.Duration(0); ctx.Err() == nil; {
+		var retry time.Time
+		if delay = min(max(2*delay, first), last); work() != nil {
+			retry = time.Now().Add(delay)
+		} else {
+			delay = 0
+		}
+		s.Wait(ctx, retry)
+	}
+}
+
 // Pause waits for d, and returns false if ctx ended.
 func Pause(ctx context.Context, d time.Duration) bool {
 	return Signal(nil).Wait(ctx, time.Now().Add(d))

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/usher-gateway/usher/gateway/internal/entries"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
@@ -28,7 +29,7 @@ func (w *Writer) syncGuard(ctx context.Context, snapshot *policy.Snapshot) error
 		if err := w.prepare(ctx, &guard.ObjectMeta); err != nil {
 			return err
 		}
-		if err := save(ctx, api.ValidatingAdmissionPolicies(), guard); err != nil {
+		if err := kube.Save(ctx, api.ValidatingAdmissionPolicies(), guard); err != nil {
 			return err
 		}
 		w.options.Logger.Info("wrote the label guard", "tenants", len(snapshot.Tenants))
@@ -44,7 +45,7 @@ func (w *Writer) syncGuard(ctx context.Context, snapshot *policy.Snapshot) error
 	if err := w.prepare(ctx, &binding.ObjectMeta); err != nil {
 		return err
 	}
-	return save(ctx, api.ValidatingAdmissionPolicyBindings(), binding)
+	return kube.Save(ctx, api.ValidatingAdmissionPolicyBindings(), binding)
 }
 
 // removeGuard deletes what an earlier setting left. A gateway that runs

@@ -35,14 +35,14 @@ func rewrite(ctx context.Context, client *kube.Client) error {
 	if err != nil {
 		return err
 	}
-	for _, phase := range phases() {
+	for _, phase := range policy.Phases() {
 		c := current[phase]
 		if c == nil {
 			continue
 		}
 		changed, err := follow(c, loaded, phase)
 		if err == nil && changed {
-			err = write(ctx, client, phase, c)
+			err = client.WriteEntries(ctx, phase, c)
 		}
 		if err != nil {
 			return fmt.Errorf("writing the %s: %w", kindOf(phase), err)
@@ -59,7 +59,7 @@ func Outdated(ctx context.Context, client *kube.Client, loaded *kube.Loaded) ([]
 		return nil, err
 	}
 	var kinds []string
-	for _, phase := range phases() {
+	for _, phase := range policy.Phases() {
 		if c := current[phase]; c != nil {
 			if changed, err := follow(c, loaded, phase); err == nil && !changed {
 				continue
@@ -72,8 +72,8 @@ func Outdated(ctx context.Context, client *kube.Client, loaded *kube.Loaded) ([]
 
 func readExisting(ctx context.Context, client *kube.Client) (map[policy.Phase]*entries.Configuration, error) {
 	existing := map[policy.Phase]*entries.Configuration{}
-	for _, phase := range phases() {
-		c, err := read(ctx, client, phase)
+	for _, phase := range policy.Phases() {
+		c, err := client.ReadEntries(ctx, phase)
 		if err != nil {
 			return nil, fmt.Errorf("reading the %s: %w", kindOf(phase), err)
 		}

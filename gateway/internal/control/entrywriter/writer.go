@@ -105,19 +105,14 @@ func New(o Options) *Writer {
 // Start writes until ctx ends. Only the leader runs it, once for each term.
 func (w *Writer) Start(ctx context.Context) error {
 	defer w.Written.Publish(nil)
-	var (
-		retry   time.Time
-		backoff time.Duration
-		logged  string
-	)
-	for w.work.Raise(); w.work.Wait(ctx, retry); wake.Pause(ctx, minPause) {
+	var logged string
+	w.work.Work(ctx, minPause, maxBackoff, func() error {
+		defer wake.Pause(ctx, minPause)
 		err := w.round(ctx)
 		if err == nil {
-			retry, backoff, logged = time.Time{}, 0, ""
-			continue
+			logged = ""
+			return nil
 		}
-		backoff = min(max(2*backoff, minPause), maxBackoff)
-		retry = time.Now().Add(backoff)
 		switch {
 		case err.Error() == logged || ctx.Err() != nil || raced(err) || errors.Is(err, errStale):
 		case errors.Is(err, errUninstalling):
@@ -126,7 +121,8 @@ func (w *Writer) Start(ctx context.Context) error {
 			w.options.Logger.Error("could not bring the admission configuration up to date; trying again", "error", err)
 		}
 		logged = err.Error()
-	}
+		return err
+	})
 	return nil
 }
 
@@ -137,7 +133,7 @@ func (w *Writer) round(ctx context.Context) error {
 
 	written := &Written{State: state, Refused: map[policy.Phase]Refusal{}}
 	var refusals error
-	for _, phase := range phases() {
+	for _, phase := range policy.Phases() {
 		absent, err := w.syncEntries(ctx, state.Snapshot, phase)
 		if err == nil {
 			continue
@@ -181,7 +177,7 @@ func refused(err error) bool {
 }
 
 func (w *Writer) syncEntries(ctx context.Context, snapshot *policy.Snapshot, phase policy.Phase) (absent bool, err error) {
-	c, err := read(ctx, w.options.Client, phase)
+	c, err := w.options.Client.ReadEntries(ctx, phase)
 	if err != nil {
 		return false, err
 	}
@@ -197,7 +193,7 @@ func (w *Writer) syncEntries(ctx context.Context, snapshot *policy.Snapshot, pha
 	if err := w.prepare(ctx, &c.ObjectMeta); err != nil {
 		return absent, err
 	}
-	if err := write(ctx, w.options.Client, phase, c); err != nil {
+	if err := w.options.Client.WriteEntries(ctx, phase, c); err != nil {
 		return absent, err
 	}
 	w.options.Logger.Info("wrote the webhook entries", "kind", kindOf(phase), "entries", len(c.Webhooks), "created", absent)
@@ -246,4 +242,16 @@ func (w *Writer) prepare(ctx context.Context, meta *metav1.ObjectMeta) error {
 		return errUninstalling
 	}
 	return err
+}
+
+// raced says that someone else wrote first, so that reading again will do.
+func raced(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
+}
+
+func kindOf(phase policy.Phase) string {
+	if phase == policy.Mutating {
+		return "MutatingWebhookConfiguration"
+	}
+	return "ValidatingWebhookConfiguration"
 }

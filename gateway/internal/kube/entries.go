@@ -1,4 +1,4 @@
-package entrywriter
+package kube
 
 import (
 	"context"
@@ -7,23 +7,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/usher-gateway/usher/gateway/internal/entries"
-	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
-func phases() []policy.Phase { return []policy.Phase{policy.Validating, policy.Mutating} }
-
-func kindOf(phase policy.Phase) string {
-	if phase == policy.Mutating {
-		return "MutatingWebhookConfiguration"
-	}
-	return "ValidatingWebhookConfiguration"
-}
-
-// read returns a phase's configuration. One that does not exist comes back
+// ReadEntries returns a phase's configuration. One that does not exist comes back
 // empty, with no resource version.
-func read(ctx context.Context, client *kube.Client, phase policy.Phase) (*entries.Configuration, error) {
-	api := client.AdmissionregistrationV1()
+func (c *Client) ReadEntries(ctx context.Context, phase policy.Phase) (*entries.Configuration, error) {
+	api := c.AdmissionregistrationV1()
 	if phase == policy.Mutating {
 		m, err := api.MutatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
 		if err != nil {
@@ -45,11 +35,12 @@ func orEmpty(err error) (*entries.Configuration, error) {
 	return nil, err
 }
 
-func write(ctx context.Context, client *kube.Client, phase policy.Phase, c *entries.Configuration) error {
+// WriteEntries stores what ReadEntries returned, as Save does.
+func (c *Client) WriteEntries(ctx context.Context, phase policy.Phase, configuration *entries.Configuration) error {
 	if phase == policy.Mutating {
-		return save(ctx, client.AdmissionregistrationV1().MutatingWebhookConfigurations(), c.Mutating())
+		return Save(ctx, c.AdmissionregistrationV1().MutatingWebhookConfigurations(), configuration.Mutating())
 	}
-	return save(ctx, client.AdmissionregistrationV1().ValidatingWebhookConfigurations(), c.Validating())
+	return Save(ctx, c.AdmissionregistrationV1().ValidatingWebhookConfigurations(), configuration.Validating())
 }
 
 type resource[T any] interface {
@@ -57,18 +48,13 @@ type resource[T any] interface {
 	Update(context.Context, T, metav1.UpdateOptions) (T, error)
 }
 
-// save creates an object that has no resource version. It updates any other,
+// Save creates an object that has no resource version. It updates any other,
 // unless someone has written it since it was read.
-func save[T metav1.Object](ctx context.Context, api resource[T], object T) (err error) {
+func Save[T metav1.Object](ctx context.Context, api resource[T], object T) (err error) {
 	if object.GetResourceVersion() == "" {
 		_, err = api.Create(ctx, object, metav1.CreateOptions{})
 	} else {
 		_, err = api.Update(ctx, object, metav1.UpdateOptions{})
 	}
 	return err
-}
-
-// raced says that someone else wrote first, so that reading again will do.
-func raced(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 }
