@@ -129,11 +129,7 @@ func (v *verifier) dial(config *tls.Config, limit time.Duration) (*grpc.ClientCo
 		transport = credentials.NewTLS(config)
 	}
 	return grpc.NewClient("passthrough:///"+v.Address, grpc.WithTransportCredentials(transport), grpc.WithNoProxy(),
-		grpc.WithUnaryInterceptor(func(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-			ctx, cancel := context.WithTimeout(ctx, limit)
-			defer cancel()
-			return invoke(ctx, method, req, reply, cc, opts...)
-		}))
+		grpc.WithDefaultServiceConfig(fmt.Sprintf(`{"methodConfig": [{"name": [{}], "timeout": "%fs"}]}`, limit.Seconds())))
 }
 
 func (v *verifier) needsClientCertificate(ctx context.Context, config *tls.Config) error {

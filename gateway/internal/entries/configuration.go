@@ -37,7 +37,8 @@ type Endpoint struct {
 	CABundle  []byte `json:"caBundle"`
 }
 
-func (e Endpoint) clientConfig(path string) admissionv1.WebhookClientConfig {
+// ClientConfig is how an entry calls one of the gateway's paths.
+func (e Endpoint) ClientConfig(path string) admissionv1.WebhookClientConfig {
 	config := admissionv1.WebhookClientConfig{CABundle: e.CABundle}
 	if e.URL != "" {
 		config.URL = new(strings.TrimRight(e.URL, "/") + path)
@@ -69,7 +70,7 @@ func (want contents) webhooks(current []admissionv1.MutatingWebhook) []admission
 	for _, e := range want.entries {
 		w := (&admissionv1.MutatingWebhook{
 			Name:                    e.Name,
-			ClientConfig:            want.endpoint.clientConfig(e.Path),
+			ClientConfig:            want.endpoint.ClientConfig(e.Path),
 			Rules:                   e.Rules,
 			FailurePolicy:           new(e.FailurePolicy),
 			MatchPolicy:             new(admissionv1.Equivalent),

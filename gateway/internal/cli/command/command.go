@@ -4,6 +4,7 @@
 package command
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -56,6 +57,14 @@ func (o *Output) Set(format string) error {
 	}
 	o.Format = format
 	return nil
+}
+
+// WriteJSON prints a value as indented JSON.
+func WriteJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }
 
 // Colour says whether w is a terminal whose user has not set NO_COLOR.

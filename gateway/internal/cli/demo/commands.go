@@ -1,19 +1,44 @@
-// Package demo runs a local cluster to try Usher on, with example tenants, a
-// plugin and traffic. It runs the gateway as a child process, and so imports
-// none of its packages but the resources.
+// Package demo holds usher demo and its parts: the flags and the output of the
+// gateway's package demo.
 package demo
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
+	"os/signal"
+	"regexp"
+	"syscall"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/usher-gateway/usher/gateway/internal/cli/command"
+	"github.com/usher-gateway/usher/gateway/internal/demo"
 )
+
+const welcome = `
+Usher is running. In another terminal:
+
+  export KUBECONFIG=%[1]s
+  %[2]s get tenants,validators -A
+  %[2]s apply -f %[3]s/arena.yaml
+  usher status
+
+Metrics:       %[4]s/metrics
+Decision log:  %[3]s/gateway.out
+Other logs:    %[3]s/*.log
+
+Ctrl-C stops it all and removes those files.
+`
 
 // Commands returns this package's commands.
 func Commands() []*cobra.Command {
-	var o options
+	var o demo.Options
+	var tour, traffic bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run Usher on a local API server, with example tenants",
@@ -26,58 +51,76 @@ through micromamba or setup-envtest.`,
 		Example: `  usher demo --tour
   usher demo --traffic --otlp-endpoint http://127.0.0.1:4317 --ops-listen 127.0.0.1:8080`,
 		Args: cobra.NoArgs,
+		// With no logger, controller-runtime prints a stack trace after 30 seconds.
+		PersistentPreRun: func(*cobra.Command, []string) { ctrllog.SetLogger(logr.Discard()) },
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := o.check(); err != nil {
+			if err := checkOptions(o); err != nil {
 				return err
 			}
-			return run(cmd.Context(), cmd.OutOrStdout(), o)
+			// A closed terminal or pipe must clean up as Ctrl-C does.
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP, syscall.SIGPIPE)
+			defer stop()
+			out := cmd.OutOrStdout()
+			o.Progress = out
+			return demo.Run(ctx, o, func(ctx context.Context, s *demo.Stack) error {
+				if tour {
+					return showTour(ctx, out, s)
+				}
+				fmt.Fprintf(out, welcome, s.Cluster.Kubeconfig, s.Cluster.Programs.Kubectl, s.Cluster.Dir, s.OpsURL)
+				if traffic {
+					fmt.Fprintln(out)
+					return sendTraffic(ctx, out, s.Client, demo.DefaultRate)
+				}
+				<-ctx.Done()
+				return nil
+			})
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&o.tour, "tour", false, "show a short tour with kubectl, and exit")
-	flags.BoolVar(&o.traffic, "traffic", false, "send steady traffic, some of it to a misbehaving tenant")
-	flags.StringVar(&o.otlpEndpoint, "otlp-endpoint", "", "`URL` to export traces and metrics to; the API server's traces go too when it is http:// with grpc")
-	flags.StringVar(&o.otlpProtocol, "otlp-protocol", "grpc", "`protocol` of --otlp-endpoint: grpc or http/protobuf")
-	flags.StringVar(&o.opsListen, "ops-listen", "", "`address` of the gateway's /metrics (default: a free port of 127.0.0.1)")
+	flags.BoolVar(&tour, "tour", false, "show a short tour with kubectl, and exit")
+	flags.BoolVar(&traffic, "traffic", false, "send steady traffic, some of it to a misbehaving tenant")
+	flags.StringVar(&o.OTLPEndpoint, "otlp-endpoint", "", "`URL` to export traces and metrics to; the API server's traces go too when it is http:// with grpc")
+	flags.StringVar(&o.OTLPProtocol, "otlp-protocol", "grpc", "`protocol` of --otlp-endpoint: grpc or http/protobuf")
+	flags.StringVar(&o.OpsListen, "ops-listen", "", "`address` of the gateway's /metrics (default: a free port of 127.0.0.1)")
 	cmd.MarkFlagsMutuallyExclusive("tour", "traffic")
 	cmd.AddCommand(setupCommand(), pluginCommand(), trafficCommand())
 	return []*cobra.Command{cmd}
 }
 
-type options struct {
-	tour, traffic              bool
-	otlpEndpoint, otlpProtocol string
-	opsListen                  string
-}
-
-func (o options) check() error {
-	if o.otlpProtocol != "grpc" && o.otlpProtocol != "http/protobuf" {
-		return fmt.Errorf("--otlp-protocol: %q is neither grpc nor http/protobuf", o.otlpProtocol)
+func checkOptions(o demo.Options) error {
+	if o.OTLPProtocol != "grpc" && o.OTLPProtocol != "http/protobuf" {
+		return fmt.Errorf("--otlp-protocol: %q is neither grpc nor http/protobuf", o.OTLPProtocol)
 	}
-	if o.otlpEndpoint != "" {
-		if u, err := url.Parse(o.otlpEndpoint); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+	if o.OTLPEndpoint != "" {
+		if u, err := url.Parse(o.OTLPEndpoint); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
 			return errors.New("--otlp-endpoint is not a URL: write http://HOST:PORT, or https:// for TLS")
 		}
 	}
-	if o.opsListen != "" {
-		return checkAddress("--ops-listen", o.opsListen)
+	if o.OpsListen != "" {
+		return checkAddress("--ops-listen", o.OpsListen)
 	}
 	return nil
 }
 
-// telemetryEnv is what the gateway and the plugins need to export.
-func (o options) telemetryEnv() []string {
-	if o.otlpEndpoint == "" {
-		return nil
+var hostPort = regexp.MustCompile(`^([A-Za-z0-9._-]*|\[[0-9A-Fa-f:.]+\]):[0-9]{1,5}$`)
+
+func checkAddress(flag, address string) error {
+	if !hostPort.MatchString(address) {
+		return fmt.Errorf("%s: %q is not HOST:PORT", flag, address)
 	}
-	return []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + o.otlpEndpoint, "OTEL_EXPORTER_OTLP_PROTOCOL=" + o.otlpProtocol}
+	return nil
 }
 
-// apiServerTracing is the endpoint for the API server, which can export only
-// over gRPC without TLS.
-func (o options) apiServerTracing() string {
-	if u, err := url.Parse(o.otlpEndpoint); err == nil && u.Scheme == "http" && o.otlpProtocol == "grpc" {
-		return u.Host
+func showTour(ctx context.Context, out io.Writer, s *demo.Stack) error {
+	heading := "\n# %s\n$ %s\n"
+	if command.Colour(out) {
+		heading = "\n\x1b[1m# %s\x1b[0m\n$ %s\n"
 	}
-	return ""
+	err := s.Tour(ctx,
+		func(comment, commandLine string) { fmt.Fprintf(out, heading, comment, commandLine) },
+		func(output string) { fmt.Fprint(out, command.Printable(output)) })
+	if err == nil {
+		fmt.Fprintln(out, "\nTo keep a cluster like this one and try your own, run `usher demo`.")
+	}
+	return err
 }

@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -59,9 +58,7 @@ func report(w io.Writer, format string, findings []conformance.Finding) (err err
 	}
 	failed := count[conformance.Failed]
 	if format == "json" {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(map[string]any{"version": 1, "conforms": failed == 0, "findings": findings})
+		err = command.WriteJSON(w, map[string]any{"version": 1, "conforms": failed == 0, "findings": findings})
 	} else {
 		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "RESULT\tCHECK\tPROBE")

@@ -1,4 +1,4 @@
-package install
+package doctor
 
 import (
 	"context"
@@ -12,16 +12,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	certutil "k8s.io/client-go/util/cert"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/gateway/internal/installation"
 	"github.com/usher-gateway/usher/gateway/internal/pki"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
 // checkCertificates compares the entries and the plugins' Secrets with the
 // certificates that the gateway has.
-func (in *installation) checkCertificates(ctx context.Context) ([]finding, error) {
-	supplied, err := in.suppliedSecrets(ctx)
+func checkCertificates(ctx context.Context, in *installation.Installation) ([]Finding, error) {
+	supplied, err := suppliedSecrets(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +51,7 @@ func (in *installation) checkCertificates(ctx context.Context) ([]finding, error
 		if !source.used {
 			continue
 		}
-		secret, err := in.client.CoreV1().Secrets(in.namespace).Get(ctx, source.name, metav1.GetOptions{})
+		secret, err := in.Client.CoreV1().Secrets(in.Namespace).Get(ctx, source.name, metav1.GetOptions{})
 		if err == nil {
 			err = source.read(secret.Data)
 		} else if !apierrors.IsNotFound(err) {
@@ -58,16 +60,16 @@ func (in *installation) checkCertificates(ctx context.Context) ([]finding, error
 		if err != nil {
 			fix := "Have its issuer write it."
 			if source.name == pki.SecretName {
-				fix = "A running gateway writes it. " + in.readLogs()
+				fix = "A running gateway writes it. " + readLogs(in)
 			}
-			return []finding{fault(fix, "the Secret %s/%s is unusable: %v", in.namespace, source.name, err)}, nil
+			return []Finding{fault(fix, "the Secret %s/%s is unusable: %v", in.Namespace, source.name, err)}, nil
 		}
 	}
-	findings, err := in.checkServing(ctx, serving)
+	findings, err := checkServing(ctx, in, serving)
 	if err != nil {
 		return nil, err
 	}
-	plugins, err := in.checkPluginSecrets(ctx, pluginCAs, supplied.plugins != "")
+	plugins, err := checkPluginSecrets(ctx, in, pluginCAs, supplied.plugins != "")
 	return append(findings, plugins...), err
 }
 
@@ -79,9 +81,10 @@ func pool(certificates []*x509.Certificate) *x509.CertPool {
 	return p
 }
 
-// checkServing takes the gateway's own signer, or a supplied certificate's chain.
-func (in *installation) checkServing(ctx context.Context, chain []*x509.Certificate) ([]finding, error) {
-	endpoints, err := in.endpoints(ctx)
+// checkServing wants every entry to trust the chain, which is the gateway's own
+// CA or a supplied certificate with its intermediates.
+func checkServing(ctx context.Context, in *installation.Installation, chain []*x509.Certificate) ([]Finding, error) {
+	endpoints, err := storedEndpoints(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -94,30 +97,27 @@ func (in *installation) checkServing(ctx context.Context, chain []*x509.Certific
 		roots := x509.NewCertPool()
 		roots.AppendCertsFromPEM(e.CABundle)
 		if _, err := c.Verify(x509.VerifyOptions{Roots: roots, Intermediates: pool(chain[1:])}); err != nil {
-			return []finding{fault("The leader writes the entries' caBundle. "+in.readLogs(), "the entries for %s do not trust %s: %v", describeEndpoint(e), what, err)}, nil
+			return []Finding{fault("The leader writes the entries' caBundle. "+readLogs(in), "the entries for %s do not trust %s: %v", describeEndpoint(e), what, err)}, nil
 		}
 	}
-	// Usher and cert-manager both renew with more than a fifth of the life left.
+	// Usher and cert-manager both renew with more than a fifth of the life left,
+	// so a tenth means that renewal has failed.
 	if time.Until(c.NotAfter) < c.NotAfter.Sub(c.NotBefore)/10 {
-		return []finding{warning("Find out why its issuer has not renewed it.", "%s ends at %s", what, ends)}, nil
+		return []Finding{warning("Find out why its issuer has not renewed it.", "%s ends at %s", what, ends)}, nil
 	}
-	return []finding{ok("the entries trust %s, which ends at %s", what, ends)}, nil
+	return []Finding{ok("the entries trust %s, which ends at %s", what, ends)}, nil
 }
 
-func (in *installation) checkPluginSecrets(ctx context.Context, cas []*x509.Certificate, supplied bool) ([]finding, error) {
-	client, err := kube.New(in.config)
+func checkPluginSecrets(ctx context.Context, in *installation.Installation, cas []*x509.Certificate, supplied bool) ([]Finding, error) {
+	loaded, err := in.Client.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := client.Load(ctx)
+	namespaces, err := in.Client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Active"})
 	if err != nil {
 		return nil, err
 	}
-	namespaces, err := in.client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Active"})
-	if err != nil {
-		return nil, err
-	}
-	secrets, err := in.client.CoreV1().Secrets(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + pluginv1.TLSSecretName})
+	secrets, err := in.Client.CoreV1().Secrets(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + pluginv1.TLSSecretName})
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (in *installation) checkPluginSecrets(ctx context.Context, cas []*x509.Cert
 	var faulty []string
 	checked := 0
 	for _, n := range namespaces.Items {
-		if n.Name != in.namespace && loaded.Snapshot.Registrar(n.Name) == nil {
+		if n.Name != in.Namespace && loaded.Snapshot.Registrar(n.Name) == nil {
 			continue
 		}
 		checked++
@@ -138,11 +138,11 @@ func (in *installation) checkPluginSecrets(ctx context.Context, cas []*x509.Cert
 	}
 	switch {
 	case len(faulty) == 0:
-		return []finding{ok("%s is valid wherever plugins run (namespaces: %d)", pluginv1.TLSSecretName, checked)}, nil
+		return []Finding{ok("%s is valid wherever plugins run (namespaces: %d)", pluginv1.TLSSecretName, checked)}, nil
 	case supplied:
-		return []finding{warning("Issue it wherever a plugin uses mutual TLS.", "%s is unusable in %s", pluginv1.TLSSecretName, some(faulty))}, nil
+		return []Finding{warning("Issue it wherever a plugin uses mutual TLS.", "%s is unusable in %s", pluginv1.TLSSecretName, firstFew(faulty))}, nil
 	}
-	return []finding{fault("The leader writes it, unless a quota or policy there refuses. "+in.readLogs(), "%s is unusable in %s", pluginv1.TLSSecretName, some(faulty))}, nil
+	return []Finding{fault("The leader writes it, unless a quota or policy there refuses. "+readLogs(in), "%s is unusable in %s", pluginv1.TLSSecretName, firstFew(faulty))}, nil
 }
 
 func pluginSecretProblem(data map[string][]byte, namespace string, cas []*x509.Certificate, supplied bool) string {
@@ -161,4 +161,17 @@ func pluginSecretProblem(data map[string][]byte, namespace string, cas []*x509.C
 		return "its ca.crt lacks the CA that signs the gateway"
 	}
 	return ""
+}
+
+// supplied names the Secrets that hold certificates from another issuer.
+type supplied struct{ serving, plugins string }
+
+// suppliedSecrets reads them from the volumes that the chart names.
+func suppliedSecrets(ctx context.Context, in *installation.Installation) (supplied, error) {
+	deployment, err := in.Client.AppsV1().Deployments(in.Namespace).Get(ctx, deploymentName, metav1.GetOptions{})
+	secrets := map[string]string{}
+	for _, volume := range deployment.Spec.Template.Spec.Volumes {
+		secrets[volume.Name] = ptr.Deref(volume.Secret, corev1.SecretVolumeSource{}).SecretName
+	}
+	return supplied{secrets["serving"], secrets["plugins"]}, client.IgnoreNotFound(err)
 }

@@ -1,4 +1,4 @@
-package install
+package doctor
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,20 +18,24 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/entries"
+	"github.com/usher-gateway/usher/gateway/internal/installation"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/wake"
 	"github.com/usher-gateway/usher/gateway/internal/webhook"
 )
 
 const (
-	// probeKey is the gateway's annotation, and also labels the probe's objects.
+	// probeKey is the annotation that the gateway answers with a warning. As a
+	// label it marks the probe's objects.
 	probeKey = webhook.ProbeAnnotation
-	// probeSeconds is the wait for the gateway, which a firewall that drops uses up.
+	// probeSeconds is how long the API server waits for the gateway. A firewall
+	// that drops packets makes it wait that long.
 	probeSeconds = 5
 	// probeInForce is how long the API server may take to load the probe's entries.
 	probeInForce = 15 * time.Second
 )
 
-type endpoint = admissionregistrationv1.WebhookClientConfig
+type endpoint = admissionv1.WebhookClientConfig
 
 func describeEndpoint(e endpoint) string {
 	if s := e.Service; s != nil {
@@ -43,19 +47,19 @@ func describeEndpoint(e endpoint) string {
 // checkReachability has the API server call every endpoint that the entries
 // name. An Ignore entry would hide a failure, and an entry's rules may match
 // nothing that is safe to send, so it calls through Fail entries of its own.
-func (in *installation) checkReachability(ctx context.Context) (findings []finding, err error) {
-	endpoints, err := in.endpoints(ctx)
+func checkReachability(ctx context.Context, in *installation.Installation) (findings []Finding, err error) {
+	endpoints, err := storedEndpoints(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	probe := &admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{
+	probe := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{
 		Name: "usher-doctor-" + strings.ToLower(rand.Text()[:10]), Labels: map[string]string{probeKey: "true"},
 	}}
 	token := func(i int) string { return fmt.Sprintf("%s-%d", probe.Name, i) }
 	for i, e := range endpoints {
-		probe.Webhooks = append(probe.Webhooks, probeEntry(e, in.namespace, token(i)))
+		probe.Webhooks = append(probe.Webhooks, probeEntry(e, in.Namespace, token(i)))
 	}
-	configurations := in.client.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	configurations := in.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations()
 	if _, err := configurations.Create(ctx, probe, metav1.CreateOptions{}); err != nil {
 		return nil, fmt.Errorf("creating the probe's webhook configuration: %w", err)
 	}
@@ -67,24 +71,24 @@ func (in *installation) checkReachability(ctx context.Context) (findings []findi
 
 	var reached []string
 	for i, e := range endpoints {
-		cause, err := in.probe(ctx, token(i))
+		cause, err := sendProbe(ctx, in, token(i))
 		if err != nil {
 			return findings, err
 		}
 		if cause != "" {
 			// The others most likely share the cause, and each could take the whole timeout.
-			return []finding{fault(in.adviseOn(cause),
+			return []Finding{fault(likelyFix(in, cause),
 				"the API server cannot call %s, so fail-open validators check nothing and fail-closed ones block: %s", describeEndpoint(e), cause)}, nil
 		}
 		reached = append(reached, describeEndpoint(e))
 	}
-	return []finding{ok("the API server reached the gateway at %s", some(reached))}, nil
+	return []Finding{ok("the API server reached the gateway at %s", firstFew(reached))}, nil
 }
 
-// endpoints returns each address and CA bundle that the entries name, or else
+// storedEndpoints returns each address and CA bundle that the entries name, or else
 // the one that the gateway would give its first entry.
-func (in *installation) endpoints(ctx context.Context) (all []endpoint, err error) {
-	stored, annotations, err := in.stored(ctx)
+func storedEndpoints(ctx context.Context, in *installation.Installation) (all []endpoint, err error) {
+	stored, annotations, err := storedEntries(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -100,35 +104,31 @@ func (in *installation) endpoints(ctx context.Context) (all []endpoint, err erro
 	if err != nil {
 		return nil, errors.New("no gateway has said where the API server should call it")
 	}
-	path := policy.Validating.Path(v1alpha1.FailurePolicyFail)
-	if e.URL != "" {
-		return []endpoint{{CABundle: e.CABundle, URL: new(strings.TrimRight(e.URL, "/") + path)}}, nil
-	}
-	return []endpoint{{CABundle: e.CABundle, Service: &admissionregistrationv1.ServiceReference{Namespace: e.Namespace, Name: e.Service, Port: &e.Port, Path: &path}}}, nil
+	return []endpoint{e.ClientConfig(policy.Validating.Path(v1alpha1.FailurePolicyFail))}, nil
 }
 
-func probeEntry(e endpoint, namespace, token string) admissionregistrationv1.ValidatingWebhook {
-	return admissionregistrationv1.ValidatingWebhook{
+func probeEntry(e endpoint, namespace, token string) admissionv1.ValidatingWebhook {
+	return admissionv1.ValidatingWebhook{
 		Name: token + ".usher.dev", ClientConfig: e,
-		Rules: []admissionregistrationv1.RuleWithOperations{{
-			Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create},
-			Rule:       admissionregistrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"}},
+		Rules: []admissionv1.RuleWithOperations{{
+			Operations: []admissionv1.OperationType{admissionv1.Create},
+			Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"}},
 		}},
 		NamespaceSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
 		ObjectSelector:          &metav1.LabelSelector{MatchLabels: map[string]string{probeKey: token}},
-		FailurePolicy:           new(admissionregistrationv1.Fail),
-		SideEffects:             new(admissionregistrationv1.SideEffectClassNone),
+		FailurePolicy:           new(admissionv1.Fail),
+		SideEffects:             new(admissionv1.SideEffectClassNone),
 		TimeoutSeconds:          new(int32(probeSeconds)),
 		AdmissionReviewVersions: []string{"v1"},
 	}
 }
 
-// probe returns why the gateway was not reached, or "".
-func (in *installation) probe(ctx context.Context, token string) (cause string, err error) {
+// sendProbe returns why the gateway was not reached, or "".
+func sendProbe(ctx context.Context, in *installation.Installation, token string) (cause string, err error) {
 	mark := map[string]string{probeKey: token}
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: token, Labels: mark, Annotations: mark}}
 	for deadline := time.Now().Add(probeInForce); time.Now().Before(deadline); {
-		result := in.client.CoreV1().RESTClient().Post().Namespace(in.namespace).Resource("configmaps").
+		result := in.Client.CoreV1().RESTClient().Post().Namespace(in.Namespace).Resource("configmaps").
 			Param("dryRun", metav1.DryRunAll).WarningHandlerWithContext(rest.NoWarnings{}).Body(object).Do(ctx)
 		for _, w := range result.Warnings() {
 			if w.Text == "usher: probe "+token+" reached the gateway" {
@@ -139,19 +139,17 @@ func (in *installation) probe(ctx context.Context, token string) (cause string, 
 			if _, cause, ours := strings.Cut(err.Error(), `webhook "`+token+`.usher.dev"`); ours {
 				return strings.TrimPrefix(strings.TrimLeft(cause, ": "), "failed to call webhook: "), nil
 			}
-			return "", fmt.Errorf("the dry-run ConfigMap in %s was refused for another reason: %w", in.namespace, err)
+			return "", fmt.Errorf("the dry-run ConfigMap in %s was refused for another reason: %w", in.Namespace, err)
 		}
-		select {
-		case <-ctx.Done():
+		if !wake.Pause(ctx, 100*time.Millisecond) {
 			return "", ctx.Err()
-		case <-time.After(100 * time.Millisecond):
 		}
 	}
 	return "requests are allowed without the gateway's reply", nil
 }
 
-// adviseOn turns the API server's error into the likeliest fix.
-func (in *installation) adviseOn(cause string) string {
+// likelyFix guesses the fix from the API server's error.
+func likelyFix(in *installation.Installation, cause string) string {
 	says := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(cause, part) })
 	}
@@ -161,7 +159,7 @@ func (in *installation) adviseOn(cause string) string {
 	case says("x509"):
 		return "The certificate there does not fit the entries. Check that the address is the gateway's, and that --ca-bundle-file is the CA of a supplied certificate."
 	case says("no endpoints", "not found", "no such host", "connection refused"):
-		return "Nothing listens there. Check that a replica is ready, and that the Service or --external-url leads to it. " + in.readLogs()
+		return "Nothing listens there. Check that a replica is ready, and that the Service or --external-url leads to it. " + readLogs(in)
 	case says("deadline exceeded", "timeout", "Timeout", "no route", "unreachable", "not allowed", "EOF", "connection reset"):
 		return "Let the control plane reach the gateway's port: check firewalls, security groups and networkPolicy.apiServer, or set gateway.hostNetwork."
 	}

@@ -1,4 +1,4 @@
-package install
+package doctor
 
 import (
 	"cmp"
@@ -14,31 +14,32 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/usher-gateway/usher/deploy"
+	"github.com/usher-gateway/usher/gateway/internal/installation"
 	"github.com/usher-gateway/usher/gateway/internal/uninstall"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
 // checkRights asks the API server about each right that the shipped roles grant.
-func (in *installation) checkRights(ctx context.Context) (findings []finding, err error) {
-	name := cmp.Or(in.settings.GatewayUser, serviceaccount.MakeUsername(in.namespace, uninstall.ServiceAccount))
+func checkRights(ctx context.Context, in *installation.Installation) (findings []Finding, err error) {
+	name := cmp.Or(in.Settings.GatewayUser, serviceaccount.MakeUsername(in.Namespace, uninstall.ServiceAccount))
 	namespace, _, err := serviceaccount.SplitUsername(name)
 	if err != nil {
 		//nolint:nilerr // It only says that the user is not a service account.
-		return []finding{warning("Run the gateway as the ServiceAccount usher.", "the gateway runs as %s, whose groups and so whose rights are unknown", name)}, nil
+		return []Finding{warning("Run the gateway as the ServiceAccount usher.", "the gateway runs as %s, whose groups and so whose rights are unknown", name)}, nil
 	}
 	allowed := func(a authorizationv1.ResourceAttributes) (bool, error) {
-		review, err := in.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
+		review, err := in.Client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
 			Spec: authorizationv1.SubjectAccessReviewSpec{
 				User: name, Groups: append(serviceaccount.MakeGroupNames(namespace), user.AllAuthenticated), ResourceAttributes: &a,
 			},
 		}, metav1.CreateOptions{})
 		return review.Status.Allowed, err
 	}
-	needs, err := shippedRights(in.namespace)
+	needs, err := shippedRights(in.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	supplied, err := in.suppliedSecrets(ctx)
+	supplied, err := suppliedSecrets(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func (in *installation) checkRights(ctx context.Context) (findings []finding, er
 		}
 	}
 	if len(lacking) > 0 {
-		findings = append(findings, fault("Run helm upgrade, or: kubectl apply -f deploy/manifests/rbac.yaml", "%s may not %s", name, some(lacking)))
+		findings = append(findings, fault("Run helm upgrade, or: kubectl apply -f deploy/manifests/rbac.yaml", "%s may not %s", name, firstFew(lacking)))
 	}
 	excess, err := allowed(authorizationv1.ResourceAttributes{Verb: "get", Resource: "secrets"})
 	if excess {

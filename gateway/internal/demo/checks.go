@@ -6,28 +6,19 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/usher-gateway/usher/gateway/internal/wake"
 	"github.com/usher-gateway/usher/plugins/sdk"
 )
 
-func pluginCommand() *cobra.Command {
-	plugin := sdk.Command{Checks: []sdk.Definition{
+// Checks returns the checks of the demo's two teams.
+func Checks() []sdk.Definition {
+	return []sdk.Definition{
 		sdk.Check("ports", ports, sdk.Description("Limits the ports of a GameServer."),
 			sdk.ForKinds(schema.GroupVersionKind{Group: "agones.dev", Kind: "GameServer"})),
 		sdk.Check("flaky", flaky, sdk.Description("Is slow and fails, on purpose.")),
-	}}
-	cmd := &cobra.Command{
-		Use:     "plugin",
-		Short:   "Serve the demo's own checks, one of which misbehaves",
-		Example: "  usher demo plugin --listen 127.0.0.1:9002 --plaintext",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return plugin.Run(cmd.Context()) },
 	}
-	plugin.AddFlags(cmd.Flags())
-	cmd.Flags().StringVar(&plugin.Name, "name", "demo-plugin", "the service's name in traces")
-	return cmd
 }
 
 type gameServer struct {
@@ -56,9 +47,7 @@ type flakyParams struct {
 //nolint:gosec // Its randomness guards nothing.
 func flaky(ctx context.Context, _ sdk.Request[sdk.Undecoded], p flakyParams) (sdk.Result, error) {
 	delay := int64(p.MinDelayMillis) + rand.Int64N(int64(p.JitterMillis)+1)
-	select {
-	case <-time.After(time.Duration(delay) * time.Millisecond):
-	case <-ctx.Done():
+	if !wake.Pause(ctx, time.Duration(delay)*time.Millisecond) {
 		return sdk.Result{}, ctx.Err()
 	}
 	if rand.Uint32N(100) < p.ErrorPercent {

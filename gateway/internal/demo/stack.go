@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -17,25 +16,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/usher-gateway/usher/deploy/examples"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/internal/localcluster"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
-// stack is the demo's cluster and the processes around it.
-type stack struct {
-	options
-	out io.Writer
+// Stack is the demo's cluster and the processes around it.
+type Stack struct {
+	Cluster *localcluster.Cluster
+	// Client acts as the cluster's administrator.
+	Client *kube.Client
+	// OpsURL serves the gateway's /metrics.
+	OpsURL string
+
+	options Options
+	// anyKind also has the administrator's rights, and applies manifests of any kind.
+	anyKind client.Client
 	// fail is told when a process ends by itself.
 	fail func(error)
-
-	cluster *localcluster.Cluster
-	client  client.Client
-	opsURL  string
 	// undo holds what stop must do, in the order in which it was started.
 	undo []func()
 }
 
-func (s *stack) start(ctx context.Context) error {
+func (s *Stack) start(ctx context.Context) error {
 	usher, stock, err := binaries()
 	if err != nil {
 		return err
@@ -49,19 +52,19 @@ func (s *stack) start(ctx context.Context) error {
 		s.undo = append(s.undo, port.Release)
 		*address = port.Address
 	}
-	ops = cmp.Or(s.opsListen, ops)
-	s.opsURL = "http://" + ops
+	ops = cmp.Or(s.options.OpsListen, ops)
+	s.OpsURL = "http://" + ops
 
-	fmt.Fprintln(s.out, "Starting etcd and kube-apiserver")
+	fmt.Fprintln(s.options.Progress, "Starting etcd and kube-apiserver")
 	if err := s.startCluster(ctx); err != nil {
 		return err
 	}
-	kubeconfig, err := s.cluster.ServiceAccountKubeconfig(ctx, localcluster.Namespace, localcluster.ServiceAccount)
+	kubeconfig, err := s.Cluster.ServiceAccountKubeconfig(ctx, localcluster.Namespace, localcluster.ServiceAccount)
 	if err != nil {
 		return err
 	}
 
-	fmt.Fprintln(s.out, "Starting the gateway and three plugin servers")
+	fmt.Fprintln(s.options.Progress, "Starting the gateway and three plugin servers")
 	gateway, err := s.spawn("gateway", usher, "serve", "--kubeconfig", kubeconfig, "--namespace", localcluster.Namespace,
 		"--listen", edge, "--external-url", "https://"+edge, "--ops-listen", ops, "--stock-backend", stockAddress)
 	if err != nil {
@@ -72,11 +75,11 @@ func (s *stack) start(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := gateway.WaitOK(ctx, http.DefaultClient, s.opsURL+"/readyz"); err != nil {
+	if err := gateway.WaitOK(ctx, http.DefaultClient, s.OpsURL+"/readyz"); err != nil {
 		return err
 	}
-	tlsDir := filepath.Join(s.cluster.Dir, "stock-tls")
-	unmount, err := localcluster.MountSecret(ctx, s.client, client.ObjectKey{Namespace: localcluster.Namespace, Name: pluginv1.TLSSecretName}, tlsDir)
+	tlsDir := filepath.Join(s.Cluster.Dir, "stock-tls")
+	unmount, err := localcluster.MountSecret(ctx, s.anyKind, client.ObjectKey{Namespace: localcluster.Namespace, Name: pluginv1.TLSSecretName}, tlsDir)
 	if err != nil {
 		return err
 	}
@@ -85,65 +88,68 @@ func (s *stack) start(ctx context.Context) error {
 		return err
 	}
 
-	fmt.Fprintln(s.out, "Registering the tenants platform, games and payments")
-	if err := applyExamples(ctx, s.client, games, flaky); err != nil {
+	fmt.Fprintln(s.options.Progress, "Registering the tenants platform, games and payments")
+	if err := applyExamples(ctx, s.anyKind, games, flaky); err != nil {
 		return err
 	}
-	return waitReady(ctx, s.client)
+	return waitReady(ctx, s.Client)
 }
 
-func (s *stack) startCluster(ctx context.Context) (err error) {
-	s.cluster, err = localcluster.Start(ctx, localcluster.Options{Progress: s.out, TracingEndpoint: s.apiServerTracing()})
+func (s *Stack) startCluster(ctx context.Context) (err error) {
+	s.Cluster, err = localcluster.Start(ctx, localcluster.Options{Progress: s.options.Progress, TracingEndpoint: s.options.apiServerTracing()})
 	if err != nil {
 		return err
 	}
-	for _, p := range s.cluster.Processes() {
+	for _, p := range s.Cluster.Processes() {
 		s.watch(p)
 	}
-	if s.client, err = newClient(s.cluster.Config); err != nil {
+	if s.Client, err = kube.New(s.Cluster.Config); err != nil {
+		return err
+	}
+	if s.anyKind, err = client.New(s.Cluster.Config, client.Options{}); err != nil {
 		return err
 	}
 	objects, err := fs.Sub(examples.DemoObjects, "demo/objects")
 	if err != nil {
 		return err
 	}
-	if err := os.CopyFS(s.cluster.Dir, objects); err != nil {
+	if err := os.CopyFS(s.Cluster.Dir, objects); err != nil {
 		return fmt.Errorf("writing the example objects: %w", err)
 	}
-	return localcluster.ApplyRoles(ctx, s.client)
+	return localcluster.ApplyRoles(ctx, s.anyKind)
 }
 
-func (s *stack) spawn(name, program string, args ...string) (*localcluster.Process, error) {
+func (s *Stack) spawn(name, program string, args ...string) (*localcluster.Process, error) {
 	p, err := localcluster.Command{
-		Name: name, Program: program, Args: append(args, "--shutdown-delay=0s"), Env: s.telemetryEnv(), LogDir: s.cluster.Dir,
+		Name: name, Program: program, Args: append(args, "--shutdown-delay=0s"), Env: s.options.telemetryEnv(), LogDir: s.Cluster.Dir,
 	}.Start()
 	if err != nil {
 		return nil, err
 	}
-	// The grace lets it flush its spans.
+	// It gets five seconds to flush its spans.
 	s.undo = append(s.undo, func() { p.Stop(5 * time.Second) })
 	s.watch(p)
 	return p, nil
 }
 
-func (s *stack) watch(p *localcluster.Process) {
+func (s *Stack) watch(p *localcluster.Process) {
 	go func() {
 		code := p.ExitCode()
 		s.fail(fmt.Errorf("%s exited with code %d:\n%s", p.Name, code, p.Tail(15)))
 	}()
 }
 
-func (s *stack) stop() error {
+func (s *Stack) stop() error {
 	for _, undo := range slices.Backward(s.undo) {
 		undo()
 	}
-	if s.cluster == nil {
+	if s.Cluster == nil {
 		return nil
 	}
-	if err := s.cluster.Stop(); err != nil {
+	if err := s.Cluster.Stop(); err != nil {
 		return fmt.Errorf("removing the demo's files: %w", err)
 	}
-	fmt.Fprintln(s.out, "\nStopped the cluster and removed its files.")
+	fmt.Fprintln(s.options.Progress, "\nStopped the cluster and removed its files.")
 	return nil
 }
 

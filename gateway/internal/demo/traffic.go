@@ -1,0 +1,102 @@
+package demo
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/internal/localcluster"
+)
+
+const (
+	// DefaultRate is the traffic's requests a second.
+	DefaultRate = 10
+	// maxInFlight bounds the backlog while the API server is slow.
+	maxInFlight = 256
+)
+
+//go:embed traffic.yaml
+var trafficMix []byte
+
+// CheckSetUp fails unless the cluster has the demo's tenants.
+func CheckSetUp(ctx context.Context, c *kube.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	_, err := c.CoreV1().Namespaces().Get(ctx, "payments-policy", metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return errors.New("the cluster lacks the demo's tenants: run `usher demo setup` on it first")
+	}
+	if err != nil {
+		return fmt.Errorf("looking for the demo's tenants: %w", err)
+	}
+	return nil
+}
+
+// Counts are the traffic's answers since its start. Unsent counts the requests
+// that were left out because of a backlog.
+type Counts struct{ Allowed, Denied, Failed, Unsent atomic.Int64 }
+
+func (c *Counts) add(err error) {
+	switch {
+	case err == nil:
+		c.Allowed.Add(1)
+	case apierrors.IsInvalid(err), apierrors.IsForbidden(err):
+		c.Denied.Add(1)
+	default:
+		c.Failed.Add(1)
+	}
+}
+
+// SendTraffic creates the objects of traffic.yaml in turn, as dry runs, until
+// ctx ends. It calls report every ten seconds and at the end. Its pace does not
+// depend on the answers, so a slow tenant does not thin out the others' requests.
+func SendTraffic(ctx context.Context, c *kube.Client, rate float64, report func(*Counts)) error {
+	mix, err := localcluster.Decode(trafficMix)
+	if err != nil {
+		return err
+	}
+	var (
+		counts        Counts
+		inFlight      errgroup.Group
+		pace, reports = time.Tick(time.Duration(float64(time.Second) / rate)), time.Tick(10 * time.Second)
+	)
+	inFlight.SetLimit(maxInFlight)
+	for sent := 0; ; {
+		select {
+		case <-ctx.Done():
+			err := inFlight.Wait()
+			report(&counts)
+			return err
+		case <-reports:
+			report(&counts)
+		case <-pace:
+			object := mix[sent%len(mix)]
+			if inFlight.TryGo(func() error { dryRun(ctx, c, object, &counts); return nil }) {
+				sent++
+			} else {
+				counts.Unsent.Add(1)
+			}
+		}
+	}
+}
+
+// dryRun counts the answer to one request, unless the traffic's end cut it short.
+func dryRun(ctx context.Context, c *kube.Client, object *unstructured.Unstructured, counts *Counts) {
+	limited, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+	_, err := c.Dynamic.Resource(resource).Namespace(object.GetNamespace()).Create(limited, object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if ctx.Err() == nil {
+		counts.add(err)
+	}
+}
