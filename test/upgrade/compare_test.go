@@ -99,6 +99,8 @@ func losses(path string, want, got any) (found []string) {
 
 // listLosses describes a lost item by how the most similar one differs.
 func listLosses(path string, want, got []any) (found []string) {
+	// These lists follow the second in which each validator was created, which a restore changes.
+	anyOrder := slices.ContainsFunc([]string{".skips", ".outcomes", ".gaps"}, func(name string) bool { return strings.HasSuffix(path, name) })
 	for i, item := range want {
 		path := fmt.Sprintf("%s[%d]", path, i)
 		nearest := []string{fmt.Sprintf("%s was %v, and is gone", path, item)}
@@ -106,10 +108,15 @@ func listLosses(path string, want, got []any) (found []string) {
 			if lost := losses(path, item, candidate); j == 0 || len(lost) < len(nearest) {
 				nearest = lost
 			}
-			if len(nearest) == 0 {
-				got = got[j+1:]
-				break
+			if len(nearest) > 0 {
+				continue
 			}
+			if anyOrder {
+				got = slices.Concat(got[:j], got[j+1:])
+			} else {
+				got = got[j+1:]
+			}
+			break
 		}
 		found = append(found, nearest...)
 	}
@@ -132,5 +139,8 @@ func TestLossesPermitAdditionsOnly(t *testing.T) {
 		if got := strings.Join(losses("", before, after), "; "); got != want {
 			t.Errorf("%s: got %q, want %q", current, got, want)
 		}
+	}
+	if got := losses(".skips", []any{"a", "b", "b"}, []any{"b", "a"}); len(got) != 1 {
+		t.Errorf("in any order, only the second b is lost, but got %q", got)
 	}
 }
