@@ -157,6 +157,25 @@ func TestAnUpdateMayKeepOldViolationsButAddNone(t *testing.T) {
 	}
 }
 
+func TestEnforcingValidatorsAreMatchedFirstButExplainedInOrder(t *testing.T) {
+	b := twoTenants(t)
+	unmet := "match: {conditions: [{name: c, expression: 'false'}], rules: [" + policytest.PodRule + "]}"
+	b.Validator("a/audits", "mode: Audit, "+unmet)
+	b.Validator("a/enforces", unmet)
+	b.Mutator("a/other-phase", unmet)
+	names := func(skips []policy.Skip) (all string) {
+		for _, skip := range skips {
+			all += skip.Validator.Name + " "
+		}
+		return all
+	}
+	matched := run(t.Context(), b, policy.Validating, policytest.Request{}).Skips
+	explained := engine.New(engine.Options{}).Explain(t.Context(), b.Compile(), policy.Validating, policytest.Request{Tenant: "a"}.Review(), policytest.Now()).Skips
+	if names(matched) != "enforces audits " || names(explained) != "audits enforces " {
+		t.Errorf("matched %q, explained %q", names(matched), names(explained))
+	}
+}
+
 const signable = `{"metadata":{"name":"web"},"signed":[]}`
 
 func TestMutatorsRunInOrderAndThePlatformLast(t *testing.T) {

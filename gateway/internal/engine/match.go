@@ -6,68 +6,56 @@ import (
 	"slices"
 	"time"
 
-	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-// MaxMatchTime is how long a team's conditions and field filters may take in
-// one review. CEL's cost says little of the time on a large object, and the
+// MaxMatchTime is how long a team's validators' conditions and field filters may take
+// in one review. CEL's cost limit says little of the time on a large object, and the
 // platform's validators wait for it.
 const MaxMatchTime = time.Second
 
-// match returns the validators to call, and records the others.
-func (run *run) match(ctx context.Context, m *policy.Matcher) []policy.Step {
-	teamCtx := ctx
-	if slices.ContainsFunc(m.Candidates, (*policy.Validator).Inspects) {
-		var cancel context.CancelFunc
-		teamCtx, cancel = context.WithTimeoutCause(ctx, MaxMatchTime, fmt.Errorf("the tenant's conditions and fields took more than %s", MaxMatchTime))
-		defer cancel()
-	}
-	steps := make([]policy.Step, 0, len(m.Candidates))
-	// Those that enforce go first, so that the others cannot use up their time.
-	for _, enforcing := range [...]bool{true, false} {
-		for _, v := range m.Candidates {
-			if (v.Mode == v1alpha1.ModeEnforce) != enforcing {
-				continue
-			}
-			if step, wanted := run.consider(contextOf(ctx, teamCtx, v), m, v, run.Review); wanted {
-				steps = append(steps, step)
-			}
-		}
-	}
-	return steps
+// Explain matches a review as Review would, under the same limits, and calls no backend.
+// It has a Step or a Skip for every registration of the phase, of whatever tenant.
+func (e *Engine) Explain(ctx context.Context, s *policy.Snapshot, phase policy.Phase, r *review.Review, now time.Time) policy.Plan {
+	m := s.Matcher(phase, r, now)
+	teamCtx, cancel := teamContext(ctx, m)
+	defer cancel()
+	return m.Explain(ctx, e.slots.limit(teamCtx))
 }
 
-func contextOf(platform, team context.Context, v *policy.Validator) context.Context {
-	if v.Tenant.Cluster {
-		return platform
+// teamContext bounds the time that a team gets: its mutators' whole chain, or the
+// matching of its validators.
+func teamContext(ctx context.Context, m *policy.Matcher) (context.Context, context.CancelFunc) {
+	switch {
+	case m.Phase == policy.Mutating:
+		return chainContext(ctx, m.Candidates)
+	case slices.ContainsFunc(m.Candidates, (*policy.Validator).Inspects):
+		return context.WithTimeoutCause(ctx, MaxMatchTime, fmt.Errorf("the tenant's conditions and fields took more than %s", MaxMatchTime))
+	default:
+		return ctx, func() {}
 	}
-	return team
 }
 
-// consider says whether to call a validator, and otherwise records why not. An
-// exempt one has an outcome too, since the audit log must show it.
-func (run *run) consider(ctx context.Context, m *policy.Matcher, v *policy.Validator, r *review.Review) (policy.Step, bool) {
-	if v.Inspects() && !v.Tenant.Cluster {
-		defer run.engine.slots.take(ctx, v.Tenant.Name)()
-	}
-	step, skip := m.Consider(ctx, v, r)
+// note adds to the Report a validator that is skipped or failed to match, and says
+// whether the validator is one to call instead.
+func (run *run) note(step *policy.Step, skip *policy.Skip) (wanted bool) {
 	switch {
 	case skip != nil:
 		run.Skips = append(run.Skips, *skip)
-		if e := skip.Exemption; e != nil {
+		// An exempt validator has an outcome too, since the audit log must show it.
+		if v, e := skip.Validator, skip.Exemption; e != nil {
 			o := outcomeOf(&policy.Step{Validator: v, Mode: v.Mode, FailurePolicy: v.FailurePolicy})
 			o.Verdict, o.Exemption, o.ExemptionReason = verdict.NotApplicable, e.Name, e.Spec.Reason
 			run.Outcomes = append(run.Outcomes, o)
 		}
 	case step.Failure != nil:
-		o := outcomeOf(&step)
+		o := outcomeOf(step)
 		o.Result = verdict.Result{Failure: step.Failure}.Bound()
 		run.Outcomes = append(run.Outcomes, o)
 	}
-	return step, skip == nil && step.Failure == nil
+	return skip == nil && step.Failure == nil
 }
 
 func outcomeOf(step *policy.Step) verdict.Outcome {

@@ -14,28 +14,29 @@ import (
 // mutate runs the chain. A denial does not end it, so that the requester gets
 // every reason at once.
 func (run *run) mutate(ctx context.Context, s *policy.Snapshot) {
-	current := run.Review
-	m := s.Matcher(policy.Mutating, current, run.engine.options.Now())
-	teamCtx, cancel := teamContext(ctx, m.Candidates)
+	m := s.Matcher(policy.Mutating, run.Review, run.engine.options.Now())
+	teamCtx, cancel := teamContext(ctx, m)
 	defer cancel()
 
-	// A patch that is only reported holds nothing up, so those calls run beside
-	// the chain and cannot use its time.
+	// A patch in mode Warn is only reported, so no later mutator needs it. Those
+	// calls run beside the chain, and cannot use its time.
 	var beside []*call
 	var running sync.WaitGroup
-	for _, v := range m.Candidates {
-		ctx := contextOf(ctx, teamCtx, v)
-		step, wanted := run.consider(ctx, m, v, current)
-		if !wanted {
+	for step, skip := range m.Match(ctx, run.engine.slots.limit(teamCtx)) {
+		if !run.note(&step, skip) {
 			continue
 		}
-		c := &call{review: current, validators: []*policy.Validator{v}, outcomes: []verdict.Outcome{outcomeOf(&step)}}
+		ctx := ctx
+		if !step.Validator.Tenant.Cluster {
+			ctx = teamCtx
+		}
+		c := &call{review: m.Review, validators: []*policy.Validator{step.Validator}, outcomes: []verdict.Outcome{outcomeOf(&step)}}
 		switch {
 		case step.Mode == v1alpha1.ModeEnforce:
 			run.perform(ctx, c)
 			run.waited += c.outcomes[0].Duration
 			if run.Outcomes = append(run.Outcomes, c.outcomes[0]); c.patched != nil {
-				current = current.WithObject(c.patched)
+				m.Review = m.Review.WithObject(c.patched)
 			}
 		case step.Mode == v1alpha1.ModeAudit && !run.engine.options.WaitForAudit:
 			run.deferred = append(run.deferred, c)
@@ -50,12 +51,12 @@ func (run *run) mutate(ctx context.Context, s *policy.Snapshot) {
 	for _, c := range beside {
 		run.Outcomes = append(run.Outcomes, c.outcomes[0])
 	}
-	if current == run.Review {
+	if m.Review == run.Review {
 		return
 	}
 	var err error
-	if run.Decision.Patch, err = patch.Diff(run.Review.Object.Raw, current.Object.Raw); err == nil {
-		run.Object = current.Object.Raw
+	if run.Decision.Patch, err = patch.Diff(run.Review.Object.Raw, m.Review.Object.Raw); err == nil {
+		run.Object = m.Review.Object.Raw
 		return
 	}
 	for i := range run.Outcomes {
@@ -65,9 +66,9 @@ func (run *run) mutate(ctx context.Context, s *policy.Snapshot) {
 	}
 }
 
-// teamContext bounds a team's whole chain by its limits.timeout, and by what
+// chainContext bounds a team's whole chain by its limits.timeout, and by what
 // is left once the cluster-wide tenants' time is set aside.
-func teamContext(ctx context.Context, chain []*policy.Validator) (context.Context, context.CancelFunc) {
+func chainContext(ctx context.Context, chain []*policy.Validator) (context.Context, context.CancelFunc) {
 	if len(chain) == 0 || chain[0].Tenant.Cluster {
 		return ctx, func() {}
 	}

@@ -46,5 +46,10 @@ func TestATeamsConditionsEndWithTheirTime(t *testing.T) {
 		if f := report.Outcomes[0].Failure; report.Duration != MaxMatchTime || f == nil || !strings.Contains(f.Message, "took more than 1s") {
 			t.Errorf("after %s the failure is %v", report.Duration, f)
 		}
+		start := time.Now()
+		plan := e.Explain(t.Context(), b.Compile(), policy.Validating, policytest.Request{Tenant: "a"}.Review(), policytest.Now())
+		if f := plan.Steps[0].Failure; time.Since(start) != MaxMatchTime || f == nil || *f != *report.Outcomes[0].Failure {
+			t.Errorf("after %s Explain's failure is %v", time.Since(start), f)
+		}
 	})
 }

@@ -22,7 +22,14 @@ func (run *run) validate(ctx context.Context, s *policy.Snapshot) {
 	m := s.Matcher(policy.Validating, run.Review, run.engine.options.Now())
 	// Each call writes into its own part of Outcomes, so appends must not reallocate it.
 	run.Outcomes = make([]verdict.Outcome, 0, len(m.Candidates))
-	steps := run.match(ctx, m)
+	teamCtx, cancel := teamContext(ctx, m)
+	defer cancel()
+	steps := make([]policy.Step, 0, len(m.Candidates))
+	for step, skip := range m.Match(ctx, run.engine.slots.limit(teamCtx)) {
+		if run.note(&step, skip) {
+			steps = append(steps, step)
+		}
+	}
 
 	var calls []*call
 	validators := make([]*policy.Validator, 0, len(steps))

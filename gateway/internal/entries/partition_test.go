@@ -304,7 +304,7 @@ func TestEveryWantedRequestMatchesOneEntryAndStaysInItsTenant(t *testing.T) {
 			var planned []string
 			for _, version := range q.versions {
 				planned = nil
-				for _, step := range snapshot.Plan(t.Context(), policy.Validating, q.review(version), b.Now).Steps {
+				for _, step := range snapshot.Matcher(policy.Validating, q.review(version), b.Now).Explain(t.Context(), nil).Steps {
 					planned, readable = append(planned, step.Validator.ID), readable || step.Failure == nil
 					if !q.inScope(step.Validator.Tenant.Name) {
 						rt.Fatalf("%s is planned outside its scope for %+v", step.Validator.ID, q)

@@ -13,6 +13,7 @@ import (
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/backend"
 	"github.com/usher-gateway/usher/gateway/internal/decision"
+	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
@@ -149,8 +150,8 @@ func (a *account) needsObject(reason policy.SkipReason) bool {
 
 // complete adds a row for every validator that has none, from the rules alone.
 // One that the rules do not rule out gets no reason.
-func (a *account) complete(ctx context.Context) *tunnelv1.Phase {
-	plan := a.snapshot.Explain(ctx, a.phase, a.request, a.at)
+func (a *account) complete(ctx context.Context, e *engine.Engine) *tunnelv1.Phase {
+	plan := e.Explain(ctx, a.snapshot, a.phase, a.request, a.at)
 	for i := range plan.Skips {
 		if skip := &plan.Skips[i]; a.needsObject(skip.Reason) {
 			a.row(skip.Validator)

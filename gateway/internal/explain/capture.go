@@ -46,8 +46,8 @@ type Capturer struct {
 }
 
 // NewCapturer returns a Capturer in front of edge, and has it serve the server's Sessions for explaining.
-func NewCapturer(server *session.Server, edge http.Handler) *Capturer {
-	open := func(conn *session.Conn) *capture { return &capture{conn: conn, server: server} }
+func NewCapturer(server *session.Server, e *engine.Engine, edge http.Handler) *Capturer {
+	open := func(conn *session.Conn) *capture { return &capture{conn: conn, server: server, engine: e} }
 	return &Capturer{edge: edge, captures: session.Register(server, v1alpha1.PurposeExplain, open)}
 }
 
@@ -88,6 +88,7 @@ func (c *Capturer) captureFor(req *http.Request) *capture {
 type capture struct {
 	conn   *session.Conn
 	server *session.Server
+	engine *engine.Engine
 
 	mu sync.Mutex
 	// calls are those since the last Question. Each yields its account, or nil if the edge refused it.
@@ -135,7 +136,7 @@ func (c *capture) take(ctx context.Context) (reviews []*tunnelv1.Phase, refused 
 		if a == nil {
 			refused++
 		} else {
-			reviews = append(reviews, a.complete(ctx))
+			reviews = append(reviews, a.complete(ctx, c.engine))
 		}
 	}
 	return reviews, refused
@@ -164,7 +165,7 @@ func (c *capture) Receive(ctx context.Context, frame *tunnelv1.CommandFrame) *tu
 	snapshot, viewer := c.server.Snapshot(), c.conn.Viewer()
 	for _, phase := range []policy.Phase{policy.Mutating, policy.Validating} {
 		a := newAccount(snapshot, viewer, phase, claimed, time.Now())
-		answer.Rules = append(answer.Rules, a.complete(ctx))
+		answer.Rules = append(answer.Rules, a.complete(ctx, c.engine))
 		answer.InScope = viewer.SeesRequest(a.owner, claimed.Namespace)
 	}
 	answer.Exempt = snapshot.Excluded(claimed)

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
@@ -48,28 +46,45 @@ func (s *Skip) of(v *Validator) *Skip {
 	return &Skip{Validator: v, Reason: s.Reason, Detail: s.Detail}
 }
 
-// Explain is Plan, with a Skip for every other registration of the phase, of
-// whatever tenant. The caller decides which of them its user may see.
-func (s *Snapshot) Explain(ctx context.Context, phase Phase, r *review.Review, now time.Time) Plan {
-	plan := s.Plan(ctx, phase, r, now)
-	t := rules.TargetOf(r)
-	for _, registration := range s.Registrations {
-		if registration.Phase != phase {
+// Plan says which validators want a review, and why the others do not.
+type Plan struct {
+	Steps []Step
+	Skips []Skip
+}
+
+// Explain is all that Match yields, with a Skip for every other registration of the
+// phase, of whatever tenant. The caller decides which of them its user may see.
+func (m *Matcher) Explain(ctx context.Context, limit Limit) Plan {
+	var plan Plan
+	for step, skip := range m.Match(ctx, limit) {
+		if skip != nil {
+			plan.Skips = append(plan.Skips, *skip)
+		} else {
+			plan.Steps = append(plan.Steps, step)
+		}
+	}
+	// People read the skips, so a validator's mode must not change its place.
+	slices.SortFunc(plan.Skips, func(a, b Skip) int {
+		return slices.Index(m.Candidates, a.Validator) - slices.Index(m.Candidates, b.Validator)
+	})
+	for _, registration := range m.snapshot.Registrations {
+		if registration.Phase != m.Phase {
 			continue
 		}
 		v := registration.InForce
 		if v == nil {
-			named := &Validator{Phase: phase, Tenant: registration.Tenant, Name: registration.Name, Namespace: registration.Namespace, ID: registration.ID()}
+			named := &Validator{Phase: m.Phase, Tenant: registration.Tenant, Name: registration.Name, Namespace: registration.Namespace, ID: registration.ID()}
 			plan.Skips = append(plan.Skips, Skip{Validator: named, Reason: SkipNotAccepted, Detail: registration.Message})
-		} else if skip := s.notACandidate(v, r, t); skip != nil {
+		} else if skip := m.notACandidate(v); skip != nil {
 			plan.Skips = append(plan.Skips, *skip.of(v))
 		}
 	}
 	return plan
 }
 
-// notACandidate says why the index does not offer a validator, or is nil if it does.
-func (s *Snapshot) notACandidate(v *Validator, r *review.Review, t rules.Target) *Skip {
+// notACandidate says why a validator is not among the Candidates, or is nil if it is.
+func (m *Matcher) notACandidate(v *Validator) *Skip {
+	s, r, t := m.snapshot, m.Review, m.target
 	skip := func(reason SkipReason, format string, args ...any) *Skip {
 		return &Skip{Reason: reason, Detail: fmt.Sprintf(format, args...)}
 	}

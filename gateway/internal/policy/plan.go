@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -15,12 +16,6 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/rules"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
-
-// Plan says which validators want a review, and why others do not.
-type Plan struct {
-	Steps []Step
-	Skips []Skip
-}
 
 // Step is a validator that wants a review.
 type Step struct {
@@ -34,45 +29,35 @@ type Step struct {
 	Failure *verdict.Failure
 }
 
-// Plan matches a review. Its skips are the validators whose rules cover the
-// review; Explain accounts for the rest.
-func (s *Snapshot) Plan(ctx context.Context, phase Phase, r *review.Review, now time.Time) Plan {
-	m := s.Matcher(phase, r, now)
-	plan := Plan{Steps: make([]Step, 0, len(m.Candidates))}
-	for _, v := range m.Candidates {
-		if step, skip := m.Consider(ctx, v, r); skip != nil {
-			plan.Skips = append(plan.Skips, *skip)
-		} else {
-			plan.Steps = append(plan.Steps, step)
-		}
-	}
-	return plan
-}
-
-// Matcher matches one review a validator at a time, which a chain of mutators
-// needs: each is matched against the object as the one before left it.
+// Matcher finds the validators that want one review.
 type Matcher struct {
 	// Candidates are the validators in whose scope the review is and whose rules
 	// cover it. Mutators are in the order in which they run.
 	Candidates []*Validator
+	Phase      Phase
+	// Review is what the next candidate is matched against. A chain of mutators
+	// replaces it as it goes, so that each sees the object as the one before left it.
+	Review *review.Review
 
-	snapshot  *Snapshot
-	now       time.Time
-	target    rules.Target
-	forTeams  *Skip
-	forAll    *Skip
-	variables *activation
-	spent     map[budget]*uint64
+	snapshot *Snapshot
+	now      time.Time
+	target   rules.Target
+	// skipAll is set if no validator may see the review, and skipTeams if no team's may.
+	skipAll, skipTeams *Skip
+	variables          *activation
+	spent              map[costAccount]*uint64
 }
 
-type budget struct {
+// costAccount is what conditions' cost is charged to. A tenant has two, so that the
+// validators that only warn or audit cannot use up the budget of those that enforce.
+type costAccount struct {
 	tenant    *Tenant
 	enforcing bool
 }
 
 // Matcher starts matching a review.
 func (s *Snapshot) Matcher(phase Phase, r *review.Review, now time.Time) *Matcher {
-	m := &Matcher{snapshot: s, now: now, target: rules.TargetOf(r)}
+	m := &Matcher{Phase: phase, Review: r, snapshot: s, now: now, target: rules.TargetOf(r)}
 	m.Candidates = s.clusterWide[phase].appendCovering(nil, m.target)
 	if owner := s.OwnerOf(r); owner != nil {
 		m.Candidates = owner.indexes[phase].appendCovering(m.Candidates, m.target)
@@ -84,11 +69,11 @@ func (s *Snapshot) Matcher(phase Phase, r *review.Review, now time.Time) *Matche
 		slices.SortFunc(m.Candidates, chainOrder)
 	}
 	if why := s.Excluded(r); why != "" {
-		m.forAll = &Skip{Reason: SkipExcluded, Detail: why}
+		m.skipAll = &Skip{Reason: SkipExcluded, Detail: why}
 	} else if r.OnlyRemovesFinalizers() {
-		m.forAll = &Skip{Reason: SkipFinalizers, Detail: "the update only removes finalizers from an object that is being deleted"}
+		m.skipAll = &Skip{Reason: SkipFinalizers, Detail: "the update only removes finalizers from an object that is being deleted"}
 	} else if why := keptFromTeams(r, m.target.Key); why != "" {
-		m.forTeams = &Skip{Reason: SkipPlatformOnly, Detail: why}
+		m.skipTeams = &Skip{Reason: SkipPlatformOnly, Detail: why}
 	}
 	return m
 }
@@ -101,14 +86,39 @@ func (s *Snapshot) OwnerOf(r *review.Review) *Tenant {
 	return s.Owner(r.NamespaceLabels)
 }
 
-// chainOrder gives the cluster-wide tenants the final word.
+// chainOrder puts the cluster-wide tenants' mutators last, so that no team can undo their changes.
 func chainOrder(a, b *Validator) int {
 	return cmp.Or(trueFirst(b.Tenant.Cluster, a.Tenant.Cluster), cmp.Compare(a.Order, b.Order), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 }
 
-// Consider matches a candidate against r, which is the Matcher's review or the
-// same with another object. It returns a Skip, or else a Step.
-func (m *Matcher) Consider(ctx context.Context, v *Validator, r *review.Review) (Step, *Skip) {
+// Limit bounds the time and the concurrency of a team's conditions and field filters,
+// which this package has no clock to do. It is called before those of v run. It returns
+// their context, and a function that is called after them.
+type Limit func(v *Validator) (ctx context.Context, release func())
+
+// Match yields for each candidate why it is skipped, or else its Step. Mutators come
+// in the order of their chain. Of validators, those in mode Enforce come first, so that
+// the others cannot use up their time. A nil limit leaves only ctx as a bound.
+func (m *Matcher) Match(ctx context.Context, limit Limit) iter.Seq2[Step, *Skip] {
+	return func(yield func(Step, *Skip) bool) {
+		for _, firstPass := range [...]bool{true, false} {
+			for _, v := range m.Candidates {
+				early := m.Phase == Mutating || v.Mode == v1alpha1.ModeEnforce
+				if early == firstPass && !yield(m.consider(ctx, limit, v)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (m *Matcher) consider(ctx context.Context, limit Limit, v *Validator) (Step, *Skip) {
+	if limit != nil && v.Inspects() && !v.Tenant.Cluster {
+		var release func()
+		ctx, release = limit(v)
+		defer release()
+	}
+	r := m.Review
 	if skip := m.filter(v, r); skip != nil {
 		return Step{}, skip.of(v)
 	}
@@ -129,13 +139,13 @@ func (m *Matcher) Consider(ctx context.Context, v *Validator, r *review.Review) 
 	return step, nil
 }
 
-// filter applies all that is decided by names and labels.
+// filter skips a validator for the reasons that take only names and labels.
 func (m *Matcher) filter(v *Validator, r *review.Review) *Skip {
 	switch {
-	case m.forAll != nil:
-		return m.forAll
-	case m.forTeams != nil && !v.Tenant.Cluster:
-		return m.forTeams
+	case m.skipAll != nil:
+		return m.skipAll
+	case m.skipTeams != nil && !v.Tenant.Cluster:
+		return m.skipTeams
 	case v.Backend.Service != "" && v.Namespace == r.Namespace:
 		return &Skip{Reason: SkipOwnBackend, Detail: "its own backend runs in this namespace, and must be able to start without it"}
 	case v.match.namespaces != nil && r.Namespace != "" && !v.match.namespaces.Matches(labels.Set(r.NamespaceLabels)):
@@ -150,6 +160,7 @@ func selects(selector labels.Selector, meta *review.Meta) bool {
 	return meta != nil && selector.Matches(labels.Set(meta.Labels))
 }
 
+// step gives the validator's mode and failure policy after its rollout and any break-glass.
 func (m *Matcher) step(v *Validator, r *review.Review) Step {
 	step := Step{Validator: v, Mode: v.Mode, FailurePolicy: v.FailurePolicy}
 	if step.Mode == v1alpha1.ModeEnforce && !v.EnforcesIn(r.Namespace) {
@@ -168,7 +179,7 @@ func (m *Matcher) step(v *Validator, r *review.Review) Step {
 }
 
 // Inspects says whether matching the validator reads the object, which takes
-// time that only Consider's context bounds.
+// time that only a context bounds.
 func (v *Validator) Inspects() bool { return len(v.match.fields)+len(v.match.conditions) > 0 }
 
 // inspect applies the field filters and conditions, which read the object.
@@ -192,9 +203,9 @@ func (m *Matcher) inspect(ctx context.Context, step *Step, r *review.Review) *Sk
 		m.variables = &activation{review: r}
 	}
 	if m.spent == nil {
-		m.spent = map[budget]*uint64{}
+		m.spent = map[costAccount]*uint64{}
 	}
-	account := budget{v.Tenant, step.Mode == v1alpha1.ModeEnforce}
+	account := costAccount{v.Tenant, step.Mode == v1alpha1.ModeEnforce}
 	if m.spent[account] == nil {
 		m.spent[account] = new(uint64)
 	}
@@ -243,8 +254,8 @@ func describeFields(filters []fieldFilter) string {
 // review. It reads no object, so it serves for a request that is refused unread.
 func (s *Snapshot) FailsClosed(phase Phase, r *review.Review, now time.Time) bool {
 	m := s.Matcher(phase, r, now)
-	return m.forAll == nil && slices.ContainsFunc(m.Candidates, func(v *Validator) bool {
+	return m.skipAll == nil && slices.ContainsFunc(m.Candidates, func(v *Validator) bool {
 		step := m.step(v, r)
-		return (m.forTeams == nil || v.Tenant.Cluster) && step.Mode == v1alpha1.ModeEnforce && step.FailurePolicy == v1alpha1.FailurePolicyFail
+		return (m.skipTeams == nil || v.Tenant.Cluster) && step.Mode == v1alpha1.ModeEnforce && step.FailurePolicy == v1alpha1.FailurePolicyFail
 	})
 }

@@ -21,7 +21,7 @@ type req = policytest.Request
 func fate(t *testing.T, b *policytest.Builder, q req, now time.Time) string {
 	t.Helper()
 	q.Tenant = cmp.Or(q.Tenant, "a")
-	plan := b.Compile().Explain(t.Context(), policy.Validating, q.Review(), now)
+	plan := b.Compile().Matcher(policy.Validating, q.Review(), now).Explain(t.Context(), nil)
 	switch {
 	case len(plan.Steps)+len(plan.Skips) != 1:
 		t.Fatalf("plan = %+v, want one step or skip", plan)
@@ -188,8 +188,14 @@ func BenchmarkMatch(b *testing.B) {
 			snapshot, r := builder.Compile(), req{Tenant: "t0"}.Review()
 			b.ReportAllocs()
 			for b.Loop() {
-				if plan := snapshot.Plan(b.Context(), policy.Validating, r, builder.Now); len(plan.Steps) != 10 {
-					b.Fatal(plan)
+				steps := 0
+				for _, skip := range snapshot.Matcher(policy.Validating, r, builder.Now).Match(b.Context(), nil) {
+					if skip == nil {
+						steps++
+					}
+				}
+				if steps != 10 {
+					b.Fatal(steps)
 				}
 			}
 		})

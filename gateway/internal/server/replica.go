@@ -163,7 +163,7 @@ func (r *replica) connectRequests() error {
 	edge.Engine = engine.New(engine.Options{
 		Caller: tunnel.NewCaller(sessions, r.pool), Limiter: bulkheads, Tracer: r.telemetry.Tracer(), Observer: engine.Observers(observers...),
 	})
-	handler := explain.NewCapturer(sessions, webhook.New(edge))
+	handler := explain.NewCapturer(sessions, edge.Engine, webhook.New(edge))
 	r.parts = append(r.parts,
 		part{start: r.serveOps},
 		part{start: sessions.Start, needs: after(r.settings.Ready())},

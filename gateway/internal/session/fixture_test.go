@@ -20,6 +20,7 @@ import (
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/acceptance"
+	"github.com/usher-gateway/usher/gateway/internal/engine"
 	"github.com/usher-gateway/usher/gateway/internal/explain"
 	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/overview"
@@ -74,7 +75,7 @@ func newReplica(client *kube.Client, name string, caBundle func() []byte) *fixtu
 	})
 	f.SetClock(func() time.Time { return time.Now().Add(time.Duration(f.skew.Load())) })
 	f.tunnels, f.counter = tunnel.NewCaller(f.Server, &f.deployed), overview.NewCounter(f.Server)
-	f.capturer = explain.NewCapturer(f.Server, &f.edge)
+	f.capturer = explain.NewCapturer(f.Server, engine.New(engine.Options{}), &f.edge)
 	return f
 }
 

@@ -181,7 +181,7 @@ func (o *objectResult) explain(ctx context.Context, s *simulation, r *review.Rev
 		if phase == policy.Validating {
 			r = named(r.WithObject(o.final))
 		}
-		for _, skip := range s.snapshot.Explain(ctx, phase, r, s.now()).Skips {
+		for _, skip := range s.engine.Explain(ctx, s.snapshot, phase, r, s.now()).Skips {
 			name := skip.Validator.ID
 			if !slices.ContainsFunc(o.Validators, func(v validatorResult) bool { return v.Name == name }) {
 				o.Skipped = append(o.Skipped, skipResult{name, string(skip.Reason), skip.Detail})
