@@ -1,74 +1,33 @@
-// Package house holds the rules of this repository as tests: who may import
-// what, that packages are documented, and that links in the docs resolve.
 package house
 
 import (
-	"bytes"
-	"encoding/json"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
 	"testing"
 )
 
-const (
-	root   = "../.."
-	module = "github.com/usher-gateway/usher/"
-)
-
-type goPackage struct {
-	ImportPath, Doc        string
-	GoFiles, Imports, Deps []string
-}
-
-// packages lists the module's packages that have more than tests, with the
-// module's own name left off every path.
-func packages(t *testing.T) []goPackage {
-	t.Helper()
-	cmd := exec.Command("go", "list", "-json=ImportPath,Doc,GoFiles,Imports,Deps", "./...")
-	cmd.Dir, cmd.Stderr = root, t.Output()
-	output, err := cmd.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	var all []goPackage
-	for decoder := json.NewDecoder(bytes.NewReader(bytes.ReplaceAll(output, []byte(module), nil))); decoder.More(); {
-		var p goPackage
-		if err := decoder.Decode(&p); err != nil {
-			t.Fatal(err)
-		}
-		if len(p.GoFiles) > 0 && !strings.Contains(p.ImportPath, "node_modules") {
-			all = append(all, p)
-		}
-	}
-	return all
-}
-
-func under(importPath string, trees []string) bool {
-	return slices.ContainsFunc(trees, func(tree string) bool {
-		return importPath == tree || strings.HasPrefix(importPath, tree+"/")
-	})
-}
-
 func TestImportRules(t *testing.T) {
 	const gin, controllerRuntime = "github.com/gin-gonic/gin", "sigs.k8s.io/controller-runtime"
-	pure := []string{"gateway/internal/review", "gateway/internal/policy", "gateway/internal/verdict", "gateway/internal/patch", "internal/celbound", "internal/jsondepth"}
 	ours := []string{"gateway", "plugins", "internal", "deploy", "dashboards", "test", "scripts"}
 
 	rules := []struct {
-		name            string
-		from, not, save []string
-		// direct spares what arrives through a library, as net/http does
-		// through Kubernetes' own types.
+		name string
+		// The packages under from, but not under exceptFrom, import nothing under
+		// not, save what is under save.
+		from, exceptFrom, not, save []string
+		// direct spares what arrives through another package.
 		direct bool
 	}{
-		{name: "the pure packages import no edge", from: pure, not: append(ours, gin, controllerRuntime), save: append(pure, "gateway/api")},
+		{name: "no library brings a server or a client into the pure packages", from: purePackages, not: []string{gin, controllerRuntime}},
 		{
-			name: "the pure packages reach no network, file or cluster", from: pure, direct: true,
-			not:  []string{"os", "syscall", "net/http/httputil", "crypto/tls", "google.golang.org/grpc", "k8s.io/client-go"},
-			save: []string{"k8s.io/client-go/util"},
+			name: "only the commands know of flags", from: []string{"gateway", "internal"}, exceptFrom: []string{"gateway/internal/cli"}, direct: true,
+			not: []string{"github.com/spf13/cobra", "github.com/spf13/pflag"},
+		},
+		{
+			name: "only main imports the commands", from: []string{"gateway"}, exceptFrom: []string{"gateway/cmd", "gateway/internal/cli"},
+			not: []string{"gateway/internal/cli"},
 		},
 		{
 			name: "the engine knows no transport or source of configuration", from: []string{"gateway/internal/engine"},
@@ -95,7 +54,7 @@ func TestImportRules(t *testing.T) {
 				for _, imported := range imports {
 					// The standard library has a tree named internal too.
 					standard := strings.HasPrefix(imported, "internal/") && !slices.ContainsFunc(all, func(p goPackage) bool { return p.ImportPath == imported })
-					if !standard && under(p.ImportPath, rule.from) && under(imported, rule.not) && !under(imported, rule.save) {
+					if !standard && under(p.ImportPath, rule.from) && !under(p.ImportPath, rule.exceptFrom) && under(imported, rule.not) && !under(imported, rule.save) {
 						t.Errorf("%s imports %s", p.ImportPath, imported)
 					}
 				}
