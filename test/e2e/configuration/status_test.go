@@ -93,7 +93,7 @@ func (s suite) warnings(t *testing.T) {
 			  workloads: %t
 			  rules:
 			    - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
-			    - {apiGroups: [traps.example.com], apiVersions: [v2], resources: [widgets], operations: [CREATE]}`, workloads)
+			    - {apiGroups: [mistakes.example.com], apiVersions: [v2], resources: [widgets], operations: [CREATE]}`, workloads)
 	}
 	warnings := func(want ...string) {
 		t.Helper()
@@ -116,9 +116,9 @@ func (s suite) warnings(t *testing.T) {
 		---
 		apiVersion: apiextensions.k8s.io/v1
 		kind: CustomResourceDefinition
-		metadata: {name: widgets.warnings.example.com}
+		metadata: {name: widgets.mistakes.example.com}
 		spec:
-		  group: traps.example.com
+		  group: mistakes.example.com
 		  scope: Namespaced
 		  names: {plural: widgets, kind: Widget}
 		  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`)
