@@ -31,7 +31,7 @@ func TestImportRules(t *testing.T) {
 		},
 		{
 			name: "the engine knows no transport or source of configuration", from: []string{"gateway/internal/engine"},
-			not: []string{gin, controllerRuntime, "gateway/internal/webhook", "gateway/internal/cluster", "gateway/internal/manifest", "gateway/internal/cli"},
+			not: []string{gin, controllerRuntime, "gateway/internal/webhook", "gateway/internal/kube", "gateway/internal/control", "gateway/internal/manifest", "gateway/internal/cli"},
 		},
 		{name: "plugins never import the gateway", from: []string{"plugins"}, not: []string{"gateway"}},
 		{name: "the SDK stays light", from: []string{"plugins/sdk"}, not: []string{gin, controllerRuntime}},

@@ -11,10 +11,14 @@ import (
 // cluster, clock or source of randomness. They may import each other, and what
 // the two lists below allow. Their tests may import anything.
 var purePackages = []string{
+	"gateway/internal/acceptance",
 	"gateway/internal/decision",
+	"gateway/internal/entries",
 	"gateway/internal/patch",
 	"gateway/internal/policy",
 	"gateway/internal/review",
+	"gateway/internal/rules",
+	"gateway/internal/status",
 	"gateway/internal/verdict",
 	"internal/celbound",
 	"internal/jsondepth",
