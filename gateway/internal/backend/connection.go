@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,10 +78,8 @@ func (c *connection) run(ctx context.Context) {
 
 // sleep waits for d or for a signal on wake, and returns false if ctx has ended.
 func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(d):
 	case <-wake:
 	case <-ctx.Done():
 	}
@@ -142,10 +141,8 @@ func anyAnswers(n int, probe func(i int) error) error {
 		probes.Go(func() { errs[i] = probe(i) })
 	}
 	probes.Wait()
-	for _, err := range errs {
-		if err == nil {
-			return nil
-		}
+	if slices.Contains(errs, nil) {
+		return nil
 	}
 	return errs[0]
 }

@@ -48,7 +48,11 @@ func TestResultsSurviveTheWire(t *testing.T) {
 		verdict.Failed(verdict.Timeout, "did not finish"),
 	}
 	calls := []*pluginv1.Call{{Id: 1}, {Id: 2}, {Id: 3}, {Id: 4}, {Id: 5}}
-	if diff := cmp.Diff(want, ValidateResults(ValidateResponse(calls, want), len(calls))); diff != "" {
+	response := &pluginv1.ValidateResponse{}
+	for i, call := range calls {
+		response.Results = append(response.Results, MutateResponse(call, want[i]).GetResult())
+	}
+	if diff := cmp.Diff(want, ValidateResults(response, len(calls))); diff != "" {
 		t.Error(diff)
 	}
 }

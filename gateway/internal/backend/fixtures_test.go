@@ -81,9 +81,9 @@ func plaintext(address string) policy.Backend {
 }
 
 // checksService is a Service backend, and its key.
-func checksService(protocol v1alpha1.Protocol) (policy.Backend, Service) {
+func checksService(protocol v1alpha1.Protocol) (policy.Backend, policy.Service) {
 	return policy.Backend{Namespace: "policy", Service: "checks", Port: 9000, Protocol: protocol, TLS: v1alpha1.TLSPlaintext},
-		Service{Namespace: "policy", Name: "checks", Port: 9000}
+		policy.Service{Namespace: "policy", Name: "checks", Port: 9000}
 }
 
 func newPool(t testing.TB, o Options) *Pool {

@@ -99,23 +99,14 @@ func (p *pluginCaller) withTrace(ctx context.Context) context.Context {
 	if p.propagator == nil {
 		return ctx
 	}
-	var pairs metadataPairs
-	p.propagator.Inject(ctx, &pairs)
-	if len(pairs) == 0 {
-		return ctx
+	headers := propagation.MapCarrier{}
+	p.propagator.Inject(ctx, headers)
+	for key, value := range headers {
+		// gRPC fails a call whose metadata is not printable ASCII. Some of this
+		// comes from the requester, who must not get to fail a validator.
+		if !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) {
+			ctx = metadata.AppendToOutgoingContext(ctx, key, value)
+		}
 	}
-	return metadata.AppendToOutgoingContext(ctx, pairs...)
+	return ctx
 }
-
-// metadataPairs is a write-only carrier, which spares a map for each call.
-type metadataPairs []string
-
-func (m *metadataPairs) Set(key, value string) {
-	// gRPC fails a call whose metadata is not printable ASCII. Some of this
-	// comes from the requester, who must not get to fail a validator.
-	if !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) {
-		*m = append(*m, key, value)
-	}
-}
-func (*metadataPairs) Get(string) string { return "" }
-func (*metadataPairs) Keys() []string    { return nil }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -33,15 +34,13 @@ type Pool struct {
 
 	mu          sync.Mutex
 	connections map[target]*connection
-	endpoints   map[Service][]string
+	endpoints   map[policy.Service][]string
 	closed      bool
 }
 
 // NewPool returns a Pool with no connections. Close it.
 func NewPool(o Options) *Pool {
-	if o.Logger == nil {
-		o.Logger = slog.New(slog.DiscardHandler)
-	}
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	if o.Changed == nil {
 		o.Changed = func() {}
 	}
@@ -93,8 +92,8 @@ func (p *Pool) Sync(validators []*policy.Validator) {
 }
 
 // SetEndpoints replaces the ready endpoints, each an IP:PORT, of all Services.
-func (p *Pool) SetEndpoints(endpoints map[Service][]string) {
-	sorted := make(map[Service][]string, len(endpoints))
+func (p *Pool) SetEndpoints(endpoints map[policy.Service][]string) {
+	sorted := make(map[policy.Service][]string, len(endpoints))
 	for service, addresses := range endpoints {
 		sorted[service] = slices.Compact(slices.Sorted(slices.Values(addresses)))
 	}
@@ -112,9 +111,9 @@ func (p *Pool) SetEndpoints(endpoints map[Service][]string) {
 
 // StockServices lists the stock servers that are Services in the gateway's
 // namespace. Calls are balanced over their endpoints once the Pool has them.
-func (p *Pool) StockServices() []Service {
-	services := []Service{p.options.stockTarget(false).service, p.options.stockTarget(true).service}
-	return slices.DeleteFunc(slices.Compact(services), func(s Service) bool { return s == Service{} })
+func (p *Pool) StockServices() []policy.Service {
+	services := []policy.Service{p.options.stockTarget(false).service, p.options.stockTarget(true).service}
+	return slices.DeleteFunc(slices.Compact(services), func(s policy.Service) bool { return s == policy.Service{} })
 }
 
 // Validate returns one result for each validator of the batch, in its order.

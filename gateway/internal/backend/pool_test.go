@@ -114,10 +114,10 @@ func TestAStockServiceIsBalancedOnceItHasEndpoints(t *testing.T) {
 	v := validator("a", "pass", policy.Backend{Stock: true})
 	wantPass(t, pool, v)
 	services := pool.StockServices()
-	if !slices.Equal(services, []Service{{Namespace: "usher-system", Name: "stock", Port: 9000}}) {
+	if !slices.Equal(services, []policy.Service{{Namespace: "usher-system", Name: "stock", Port: 9000}}) {
 		t.Fatal(services)
 	}
-	pool.SetEndpoints(map[Service][]string{services[0]: {pod.address}})
+	pool.SetEndpoints(map[policy.Service][]string{services[0]: {pod.address}})
 	eventually(t, "a call to the pod", func() bool { wantPass(t, pool, v); return pod.calls.Load() > 0 })
 }
 
@@ -192,7 +192,7 @@ func TestNoCallFailsWhileEndpointsDrain(t *testing.T) {
 		plugins = append(plugins, startPlugin(t))
 		addresses = append(addresses, plugins[i].address)
 	}
-	pool.SetEndpoints(map[Service][]string{service: addresses})
+	pool.SetEndpoints(map[policy.Service][]string{service: addresses})
 	waitFor(t, pool, v, ReasonAnswering)
 
 	var load sync.WaitGroup

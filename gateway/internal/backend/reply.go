@@ -2,6 +2,7 @@ package backend
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
@@ -76,34 +77,11 @@ func resultFromProto(in *pluginv1.Result) verdict.Result {
 	return out
 }
 
-// ValidateResponse is the reply of a plugin that reached these results, one
-// for each call and in their order.
-func ValidateResponse(calls []*pluginv1.Call, results []verdict.Result) *pluginv1.ValidateResponse {
-	response := &pluginv1.ValidateResponse{}
-	for i := range min(len(calls), len(results)) {
-		response.Results = append(response.Results, resultToProto(calls[i], results[i]))
-	}
-	return response
-}
-
 // MutateResponse is the reply of a plugin that reached this result.
-func MutateResponse(call *pluginv1.Call, result verdict.Result) *pluginv1.MutateResponse {
-	return &pluginv1.MutateResponse{Result: resultToProto(call, result), Patch: result.Patch}
-}
-
-func resultToProto(call *pluginv1.Call, in verdict.Result) *pluginv1.Result {
+func MutateResponse(call *pluginv1.Call, in verdict.Result) *pluginv1.MutateResponse {
 	out := &pluginv1.Result{
 		CallId: call.GetId(), Warnings: in.Warnings, AuditAnnotations: in.AuditAnnotations, Truncated: in.Truncated,
-	}
-	switch in.Verdict {
-	case verdict.Pass:
-		out.Verdict = pluginv1.Verdict_VERDICT_PASS
-	case verdict.NotApplicable:
-		out.Verdict = pluginv1.Verdict_VERDICT_NOT_APPLICABLE
-	case verdict.Deny:
-		out.Verdict = pluginv1.Verdict_VERDICT_DENY
-	case verdict.Error:
-		out.Verdict = pluginv1.Verdict_VERDICT_ERROR
+		Verdict: pluginv1.Verdict(pluginv1.Verdict_value["VERDICT_"+strings.ToUpper(in.Verdict.String())]),
 	}
 	if in.Failure != nil {
 		out.Error, out.TimedOut = in.Failure.Message, in.Failure.Kind == verdict.Timeout
@@ -111,5 +89,5 @@ func resultToProto(call *pluginv1.Call, in verdict.Result) *pluginv1.Result {
 	for _, v := range in.Violations {
 		out.Violations = append(out.Violations, &pluginv1.Violation{Rule: v.Rule, Message: v.Message, Field: v.Field, Fix: v.Fix})
 	}
-	return out
+	return &pluginv1.MutateResponse{Result: out, Patch: in.Patch}
 }

@@ -17,25 +17,20 @@ import (
 // ValidateRequest asks a plugin about a batch. Call ids count from 1, in the
 // batch's order. The request shares the review's bytes and maps.
 func ValidateRequest(r *review.Review, batch []*policy.Validator) *pluginv1.ValidateRequest {
-	calls := make([]pluginv1.Call, len(batch))
 	request := &pluginv1.ValidateRequest{Review: ReviewToProto(r), Calls: make([]*pluginv1.Call, len(batch))}
-	var id uint32
 	for i, v := range batch {
-		id++
-		request.Calls[i] = fillCall(&calls[i], id, v)
+		request.Calls[i] = newCall(uint32(i+1), v) //nolint:gosec // A batch is small.
 	}
 	return request
 }
 
 // MutateRequest asks a plugin for one mutator's patch.
 func MutateRequest(r *review.Review, v *policy.Validator) *pluginv1.MutateRequest {
-	return &pluginv1.MutateRequest{Review: ReviewToProto(r), Call: fillCall(&pluginv1.Call{}, 1, v)}
+	return &pluginv1.MutateRequest{Review: ReviewToProto(r), Call: newCall(1, v)}
 }
 
-func fillCall(call *pluginv1.Call, id uint32, v *policy.Validator) *pluginv1.Call {
-	call.Id, call.Tenant, call.Validator = id, v.Tenant.Name, v.Name
-	call.Check, call.Params, call.ParamsDigest = v.Check, v.Params, v.ParamsDigest
-	return call
+func newCall(id uint32, v *policy.Validator) *pluginv1.Call {
+	return &pluginv1.Call{Id: id, Tenant: v.Tenant.Name, Validator: v.Name, Check: v.Check, Params: v.Params, ParamsDigest: v.ParamsDigest}
 }
 
 // ValidatorsFromProto is what the calls say of their validators: tenant, name,
@@ -57,33 +52,20 @@ func ValidatorsFromProto(calls []*pluginv1.Call) []*policy.Validator {
 
 // ReviewToProto is the review as a plugin sees it.
 func ReviewToProto(r *review.Review) *pluginv1.Review {
-	// One allocation holds the message and its parts.
-	m := &struct {
-		review                    pluginv1.Review
-		user                      pluginv1.UserInfo
-		kind, requestKind         pluginv1.GroupVersionKind
-		resource, requestResource pluginv1.GroupVersionResource
-	}{}
-	out := &m.review
-	out.Uid, out.Operation = string(r.UID), operationToProto(r.Operation)
-	out.Kind, out.RequestKind = fillKind(&m.kind, &r.Kind), fillKind(&m.requestKind, r.RequestKind)
-	out.Resource = fillResource(&m.resource, &r.Resource)
-	out.RequestResource = fillResource(&m.requestResource, r.RequestResource)
-	out.SubResource, out.RequestSubResource = r.SubResource, r.RequestSubResource
-	out.Name, out.Namespace = r.Name, r.Namespace
-	out.Object, out.OldObject, out.Options = r.Object.Raw, r.OldObject.Raw, r.Options.Raw
-	out.DryRun = r.DryRun != nil && *r.DryRun
-	out.NamespaceLabels, out.NamespaceAnnotations = r.NamespaceLabels, r.NamespaceAnnotations
-
-	out.User = &m.user
-	m.user.Username, m.user.Uid, m.user.Groups = r.UserInfo.Username, r.UserInfo.UID, r.UserInfo.Groups
+	user := &pluginv1.UserInfo{Username: r.UserInfo.Username, Uid: r.UserInfo.UID, Groups: r.UserInfo.Groups}
 	if len(r.UserInfo.Extra) > 0 {
-		m.user.Extra = make(map[string]*pluginv1.ExtraValue, len(r.UserInfo.Extra))
+		user.Extra = make(map[string]*pluginv1.ExtraValue, len(r.UserInfo.Extra))
 		for key, values := range r.UserInfo.Extra {
-			m.user.Extra[key] = &pluginv1.ExtraValue{Values: values}
+			user.Extra[key] = &pluginv1.ExtraValue{Values: values}
 		}
 	}
-	return out
+	return &pluginv1.Review{
+		Uid: string(r.UID), Operation: operationToProto(r.Operation), User: user, DryRun: r.DryRun != nil && *r.DryRun,
+		Kind: kindToProto(&r.Kind), Resource: resourceToProto(&r.Resource), SubResource: r.SubResource,
+		RequestKind: kindToProto(r.RequestKind), RequestResource: resourceToProto(r.RequestResource), RequestSubResource: r.RequestSubResource,
+		Name: r.Name, Namespace: r.Namespace, NamespaceLabels: r.NamespaceLabels, NamespaceAnnotations: r.NamespaceAnnotations,
+		Object: r.Object.Raw, OldObject: r.OldObject.Raw, Options: r.Options.Raw,
+	}
 }
 
 // ReviewFromProto undoes ReviewToProto.
@@ -100,9 +82,9 @@ func ReviewFromProto(in *pluginv1.Review) *review.Review {
 			Name:               in.GetName(),
 			Namespace:          in.GetNamespace(),
 			UserInfo:           authenticationv1.UserInfo{Username: user.GetUsername(), UID: user.GetUid(), Groups: user.GetGroups()},
-			Object:             rawFromProto(in.GetObject()),
-			OldObject:          rawFromProto(in.GetOldObject()),
-			Options:            rawFromProto(in.GetOptions()),
+			Object:             runtime.RawExtension{Raw: in.GetObject()},
+			OldObject:          runtime.RawExtension{Raw: in.GetOldObject()},
+			Options:            runtime.RawExtension{Raw: in.GetOptions()},
 			DryRun:             new(in.GetDryRun()),
 		},
 		NamespaceLabels:      in.GetNamespaceLabels(),
@@ -123,20 +105,18 @@ func ReviewFromProto(in *pluginv1.Review) *review.Review {
 	return r
 }
 
-func fillKind(out *pluginv1.GroupVersionKind, in *metav1.GroupVersionKind) *pluginv1.GroupVersionKind {
+func kindToProto(in *metav1.GroupVersionKind) *pluginv1.GroupVersionKind {
 	if in == nil {
 		return nil
 	}
-	out.Group, out.Version, out.Kind = in.Group, in.Version, in.Kind
-	return out
+	return &pluginv1.GroupVersionKind{Group: in.Group, Version: in.Version, Kind: in.Kind}
 }
 
-func fillResource(out *pluginv1.GroupVersionResource, in *metav1.GroupVersionResource) *pluginv1.GroupVersionResource {
+func resourceToProto(in *metav1.GroupVersionResource) *pluginv1.GroupVersionResource {
 	if in == nil {
 		return nil
 	}
-	out.Group, out.Version, out.Resource = in.Group, in.Version, in.Resource
-	return out
+	return &pluginv1.GroupVersionResource{Group: in.Group, Version: in.Version, Resource: in.Resource}
 }
 
 func kindFromProto(in *pluginv1.GroupVersionKind) metav1.GroupVersionKind {
@@ -145,13 +125,6 @@ func kindFromProto(in *pluginv1.GroupVersionKind) metav1.GroupVersionKind {
 
 func resourceFromProto(in *pluginv1.GroupVersionResource) metav1.GroupVersionResource {
 	return metav1.GroupVersionResource{Group: in.GetGroup(), Version: in.GetVersion(), Resource: in.GetResource()}
-}
-
-func rawFromProto(raw []byte) runtime.RawExtension {
-	if len(raw) == 0 {
-		return runtime.RawExtension{}
-	}
-	return runtime.RawExtension{Raw: raw}
 }
 
 // operationToProto gives OPERATION_UNSPECIFIED for an unknown operation.

@@ -65,14 +65,14 @@ func TestALargeCallThatWasRefusedGoesToAnotherEndpoint(t *testing.T) {
 func TestACallThatArrivedIsNotRepeated(t *testing.T) {
 	b, service := checksService(v1alpha1.ProtocolGRPC)
 	one, two, pool := startPlugin(t), startPlugin(t), newPool(t, Options{})
-	pool.SetEndpoints(map[Service][]string{service: {one.address, two.address}})
+	pool.SetEndpoints(map[policy.Service][]string{service: {one.address, two.address}})
 	ask(pool, validator("a", "unavailable", b), podReview("x"), patience)
 
 	var dropped atomic.Int64
 	drop := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { dropped.Add(1); panic(http.ErrAbortHandler) })
 	b.Protocol = v1alpha1.ProtocolAdmissionReview
 	pool = newPool(t, Options{})
-	pool.SetEndpoints(map[Service][]string{service: {startWebhook(t, drop).Listener.Addr().String(), startWebhook(t, drop).Listener.Addr().String()}})
+	pool.SetEndpoints(map[policy.Service][]string{service: {startWebhook(t, drop).Listener.Addr().String(), startWebhook(t, drop).Listener.Addr().String()}})
 	wantFailure(t, ask(pool, validator("a", "", b), podReview("x"), patience), verdict.Unavailable, "dropped the call")
 
 	if calls := one.calls.Load() + two.calls.Load(); calls != 1 || dropped.Load() != 1 {
@@ -96,7 +96,7 @@ func TestAWebhookIsBalancedAndRetriedPastADeadEndpoint(t *testing.T) {
 		}))
 		addresses, kill = append(addresses, server.Listener.Addr().String()), server.Close
 	}
-	pool.SetEndpoints(map[Service][]string{service: addresses})
+	pool.SetEndpoints(map[policy.Service][]string{service: addresses})
 	for range 30 {
 		wantPass(t, pool, v)
 	}

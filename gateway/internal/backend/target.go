@@ -13,10 +13,8 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
-// Service is a port of a Kubernetes Service.
-type Service = policy.Service
-
-func hostOf(s Service) string { return s.Name + "." + s.Namespace + ".svc" }
+// hostOf is a Service's name in the cluster's DNS and in its certificate.
+func hostOf(s policy.Service) string { return s.Name + "." + s.Namespace + ".svc" }
 
 // target identifies a connection. Validators with equal targets share connections.
 type target struct {
@@ -24,7 +22,7 @@ type target struct {
 	// connection that the teams fill, even where the server is the same.
 	stock, team bool
 	namespace   string
-	service     Service
+	service     policy.Service
 	// address is dialled while service has no endpoints.
 	address  string
 	protocol v1alpha1.Protocol
@@ -46,8 +44,8 @@ func (o *Options) targetOf(v *policy.Validator) target {
 		namespace: b.Namespace, address: b.Address, caBundle: b.CABundle,
 		protocol: cmp.Or(b.Protocol, v1alpha1.ProtocolGRPC), tls: cmp.Or(b.TLS, v1alpha1.TLSMutual),
 	}
-	if b.Service != "" {
-		t.service = Service{Namespace: b.Namespace, Name: b.Service, Port: b.Port}
+	if service, ok := b.ServiceRef(); ok {
+		t.service = service
 	}
 	if override, ok := o.Overrides[b]; ok && override.Forwarded {
 		t.forwardTo = override.Address
@@ -69,7 +67,7 @@ func (o *Options) stockTarget(team bool) target {
 	host, portText, _ := net.SplitHostPort(t.address)
 	port, err := strconv.ParseInt(portText, 10, 32)
 	if labels := strings.Split(host, "."); err == nil && len(labels) >= 3 && labels[1] == o.Namespace && labels[2] == "svc" {
-		t.service = Service{Namespace: o.Namespace, Name: labels[0], Port: int32(port)}
+		t.service = policy.Service{Namespace: o.Namespace, Name: labels[0], Port: int32(port)}
 	}
 	return t
 }
@@ -86,7 +84,7 @@ func (t target) String() string {
 	}
 }
 
-func (t target) addresses(endpoints map[Service][]string) []string {
+func (t target) addresses(endpoints map[policy.Service][]string) []string {
 	if t.forwardTo != "" {
 		return []string{t.forwardTo}
 	}
@@ -128,7 +126,7 @@ func (o *Options) dialConfigOf(t target) (dialConfig, error) {
 		if t.address != "" {
 			// A namespace's certificate names its Services and no address, so expect
 			// a name under that namespace.
-			host = hostOf(Service{Namespace: t.namespace, Name: "plugin"})
+			host = hostOf(policy.Service{Namespace: t.namespace, Name: "plugin"})
 		}
 		d.tls = func() (*tls.Config, error) { return o.mutualTLS(host) }
 	}

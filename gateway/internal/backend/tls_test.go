@@ -65,7 +65,7 @@ func TestEachTLSModeProvesWhatItShould(t *testing.T) {
 				if b.TLS, b.CABundle, b.Address = c.backend.TLS, c.backend.CABundle, c.backend.Address; b.Address != "" {
 					b.Service, b.Port = "", 0
 				}
-				pool.SetEndpoints(map[Service][]string{service: {cmp.Or(b.Address, "pod.test:1")}})
+				pool.SetEndpoints(map[policy.Service][]string{service: {cmp.Or(b.Address, "pod.test:1")}})
 				v := validator("a", "pass", b)
 				if c.failure != "" {
 					wantFailure(t, ask(pool, v, podReview("x"), patience), verdict.Unavailable, c.failure)
