@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/term"
 )
 
@@ -29,35 +27,6 @@ const (
 )
 
 func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
-
-// Output is the value of an -o flag.
-type Output struct {
-	Format  string
-	formats []string
-}
-
-// BindOutput adds -o to cmd. The first format is the default.
-func BindOutput(cmd *cobra.Command, formats ...string) *Output {
-	o := &Output{Format: formats[0], formats: formats}
-	cmd.Flags().VarP(o, "output", "o", "output format: "+strings.Join(formats, ", "))
-	// It fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
-	return o
-}
-
-func (o *Output) String() string { return o.Format }
-
-// Type names the flag's value in help.
-func (o *Output) Type() string { return "format" }
-
-// Set accepts one of the command's formats.
-func (o *Output) Set(format string) error {
-	if !slices.Contains(o.formats, format) {
-		return fmt.Errorf("use one of %s", strings.Join(o.formats, ", "))
-	}
-	o.Format = format
-	return nil
-}
 
 // WriteJSON prints a value as indented JSON.
 func WriteJSON(w io.Writer, value any) error {
