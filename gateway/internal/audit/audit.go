@@ -1,199 +1,176 @@
-// Package audit runs a policy over the objects that a cluster already holds. It
-// keeps one page of them in memory at a time. It imports the engine and
-// Kubernetes' client, and never runs in a serving replica.
+// Package audit runs a cluster's policy over the objects that it already holds,
+// keeping one page of them in memory at a time. It calls the backends itself, and
+// never runs in a serving replica. It may import the engine, backend, kube and
+// the pure packages.
 package audit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
-	admissionv1 "k8s.io/api/admission/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/uuid"
-	"k8s.io/client-go/discovery"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/flowcontrol"
 
+	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/backend/standalone"
 	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
-	"github.com/usher-gateway/usher/gateway/internal/review"
-	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-// User is the requester that validators see.
-const User = "usher:audit"
-
-// workers is how many objects are under review at once. Backends also serve
-// admission, so it is small.
-const workers = 4
+const (
+	// requestBurst is how many requests to the API server may exceed the QPS at once.
+	requestBurst      = 5
+	endpointsInterval = 10 * time.Second
+)
 
 // Options configure a Run.
 type Options struct {
-	// Client sets the rate of requests to the API server.
-	Client   discovery.DiscoveryInterface
-	Snapshot *policy.Snapshot
-	Caller   engine.Caller
+	Backends *standalone.Backends
 	// Namespace, if set, is the only one audited.
 	Namespace string
 	PageSize  int
-	// Rate bounds the objects reviewed each second.
-	Rate rate.Limit
-	// Page gets the results, a page of objects at a time, in the order listed.
-	Page func(ctx context.Context, target *Target, objects []Object) error
+	// QPS bounds the requests to the API server, and Rate the objects reviewed,
+	// each second. A Rate of 0 is no bound.
+	QPS  float32
+	Rate float64
+	// WriteReports writes the findings to the cluster as OpenReports, and deletes
+	// those of earlier audits.
+	WriteReports bool
+	// Page gets the findings of each page of objects, in the order listed. An
+	// error ends the audit.
+	Page func(resource string, findings []Finding, soFar *Result) error
 }
 
-// Object is an object with what its validators said.
-type Object struct {
-	metav1.TypeMeta
-	Namespace, Name, UID string
-	Outcomes             []verdict.Outcome
+// auditor is one Run.
+type auditor struct {
+	Options
+	snapshot   *policy.Snapshot
+	api        rawClient
+	limiter    *rate.Limiter
+	engine     *engine.Engine
+	namespaces *namespaces
+	// reports is nil unless WriteReports is set.
+	reports *reportWriter
+	result  Result
 }
 
-// Gap is something that the audit did not cover.
-type Gap struct {
-	// Subject is a resource or a validator.
-	Subject string `json:"subject"`
-	Reason  string `json:"reason"`
-	// Failed is false when it was left out by design.
-	Failed bool `json:"failed"`
-}
-
-// Run reviews each object as a create. What it cannot list is a Gap and does not
-// stop it.
-func Run(ctx context.Context, o Options) ([]Gap, error) {
-	targets, gaps, err := findTargets(o.Client, o.Snapshot, o.Namespace != "")
+// Run reviews each object as a create, under the cluster's own policy. It fails
+// only if it cannot start: what goes wrong later is a Gap in the Result.
+func Run(ctx context.Context, client *kube.Client, o Options) (*Result, error) {
+	loaded, err := client.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
-	a := &auditor{
-		Options: o, lister: lister{o.Client.RESTClient(), o.PageSize}, limiter: rate.NewLimiter(o.Rate, workers),
-		engine: engine.New(engine.Options{Caller: o.Caller, WaitForAudit: true}),
-	}
-	defer a.engine.Close()
-	if a.namespaces, err = loadNamespaces(ctx, a.lister, o.Namespace); err != nil {
+	validators := loaded.Snapshot.Validators()
+	pool, err := o.Backends.Connect(validators)
+	if err != nil {
 		return nil, err
 	}
+	defer pool.Close()
+	if err := o.Backends.CheckAllUsed(); err != nil {
+		return nil, err
+	}
+	if o.Backends.InCluster {
+		stop, err := followEndpoints(ctx, pool, client, validators)
+		if err != nil {
+			return nil, err
+		}
+		defer stop()
+	}
+	a := &auditor{
+		Options: o, snapshot: loaded.Snapshot, result: Result{Failures: map[string]Failure{}},
+		api:     rawClient{client.Discovery(), flowcontrol.NewTokenBucketRateLimiter(o.QPS, requestBurst)},
+		limiter: rate.NewLimiter(cmp.Or(rate.Limit(o.Rate), rate.Inf), workers),
+		engine:  engine.New(engine.Options{Caller: pool, WaitForAudit: true}),
+	}
+	defer a.engine.Close()
+	if o.WriteReports {
+		if a.reports, err = newReportWriter(ctx, a.api, o.Namespace, time.Now()); err != nil {
+			return nil, err
+		}
+	}
+	if err := a.auditAll(ctx); err != nil {
+		a.result.Gaps = append(a.result.Gaps, Gap{Subject: "the audit", Reason: "it ended early: " + err.Error(), Failed: true})
+	} else if a.reports != nil {
+		a.result.Gaps = a.reports.finish(ctx, a.result.Gaps)
+	}
+	return &a.result, nil
+}
+
+// auditAll lists and reviews every target. One that cannot be listed is a Gap,
+// and does not stop the others.
+func (a *auditor) auditAll(ctx context.Context) error {
+	targets, gaps, err := findTargets(ctx, a.api, a.snapshot, a.Namespace != "")
+	if err != nil {
+		return err
+	}
+	if a.namespaces, err = loadNamespaces(ctx, a.api, a.Namespace, a.PageSize); err != nil {
+		return err
+	}
+	a.result.Gaps = gaps
 	for _, t := range targets {
-		for _, namespace := range a.scopesOf(t) {
+		for _, namespace := range a.namespacesToList(t) {
 			var stop error
-			err := a.lister.list(ctx, t.GroupVersionResource, namespace, func(items []json.RawMessage) error {
+			err := list(ctx, a.api, t.GroupVersionResource, namespace, "", a.PageSize, func(items []json.RawMessage) error {
 				objects, err := a.review(ctx, t, items)
 				if err != nil {
 					return err
 				}
-				stop = o.Page(ctx, t, objects)
+				if a.reports != nil {
+					a.reports.addPage(ctx, t, objects)
+				}
+				stop = a.Page(t.name(), a.result.add(objects), &a.result)
 				return stop
 			})
 			if stop = errors.Join(stop, ctx.Err()); stop != nil {
-				return gaps, stop
+				return stop
 			}
 			if err != nil {
-				gaps = append(gaps, Gap{Subject: t.Name(), Reason: err.Error(), Failed: true})
+				a.result.Gaps = append(a.result.Gaps, Gap{Subject: t.name(), Reason: err.Error(), Failed: true})
 				break
 			}
 		}
 	}
-	return gaps, nil
+	return nil
 }
 
-type auditor struct {
-	Options
-	lister     lister
-	limiter    *rate.Limiter
-	engine     *engine.Engine
-	namespaces *namespaces
-}
-
-// scopesOf returns the namespaces to list, where "" is all at once. Secrets are
-// read only from those in which a validator that was granted them applies.
-func (a *auditor) scopesOf(t *Target) []string {
+// namespacesToList returns "" for all namespaces at once. Secrets are read only
+// from the namespaces in which a validator that was granted them applies.
+func (a *auditor) namespacesToList(t *target) []string {
 	if t.Group != "" || t.Resource != "secrets" {
 		return []string{a.Namespace}
 	}
 	return slices.DeleteFunc(a.namespaces.names(), func(name string) bool {
-		owner := a.Snapshot.Owner(a.namespaces.known[name].Labels)
-		return a.Snapshot.Protects(name) || !slices.ContainsFunc(t.validators, func(v *policy.Validator) bool {
+		owner := a.snapshot.Owner(a.namespaces.known[name].Labels)
+		return a.snapshot.Protects(name) || !slices.ContainsFunc(t.validators, func(v *policy.Validator) bool {
 			return v.Tenant.Cluster || v.Tenant == owner
 		})
 	})
 }
 
-func (a *auditor) review(ctx context.Context, t *Target, items []json.RawMessage) ([]Object, error) {
-	objects := make([]Object, len(items))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
-	for i, item := range items {
-		group.Go(func() (err error) {
-			if err = a.limiter.Wait(ctx); err == nil {
-				objects[i], err = a.reviewOne(ctx, t, item)
-			}
-			return err
-		})
-	}
-	return objects, group.Wait()
-}
-
-func (a *auditor) reviewOne(ctx context.Context, t *Target, raw []byte) (Object, error) {
-	var head struct {
-		Kind     string                                `json:"kind"`
-		Metadata struct{ Namespace, Name, UID string } `json:"metadata"`
-	}
-	if err := json.Unmarshal(raw, &head); err != nil || head.Metadata.Name == "" {
-		return Object{}, errors.New("the API server listed an item that is not an object with a name")
-	}
-	meta := head.Metadata
-	object := Object{TypeMeta: metav1.TypeMeta{APIVersion: t.GroupVersion().String(), Kind: t.Kind}, Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID}
-	if head.Kind == "" {
-		// The items of a built-in list do not repeat their kind.
-		raw = append(fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,`, object.APIVersion, t.Kind), raw[1:]...)
-	}
-	r := review.New(t.request(meta.Namespace, meta.Name, raw))
-	if r.Namespaced() {
-		namespace, found, err := a.namespaces.get(ctx, r.Namespace)
-		if err != nil || !found {
-			return object, err // Without its namespace the object is gone too.
+// followEndpoints keeps the pool's endpoints fresh, since an audit can outlast a
+// plugin's pods.
+func followEndpoints(ctx context.Context, pool *backend.Pool, client *kube.Client, validators []*policy.Validator) (stop func(), err error) {
+	refresh := func() error {
+		endpoints, err := client.Endpoints(ctx, policy.Services(validators))
+		if err == nil {
+			pool.SetEndpoints(endpoints)
 		}
-		r.SetNamespace(namespace.Labels, namespace.Annotations)
+		return err
 	}
-	for _, o := range a.engine.Review(ctx, a.Snapshot, policy.Validating, r).Outcomes {
-		// The others read this resource in another version.
-		if !slices.Contains(t.validators, a.Snapshot.Validator(o.ID())) {
-			continue
-		}
-		if r.IsSecret() {
-			withhold(&o)
-		}
-		object.Outcomes = append(object.Outcomes, o)
+	if err := refresh(); err != nil {
+		return nil, fmt.Errorf("finding the backends' endpoints: %w", err)
 	}
-	return object, ctx.Err()
-}
-
-func (t *Target) request(namespace, name string, object []byte) admissionv1.AdmissionRequest {
-	kind := metav1.GroupVersionKind(t.GroupVersion().WithKind(t.Kind))
-	resource := metav1.GroupVersionResource(t.GroupVersionResource)
-	r := admissionv1.AdmissionRequest{
-		UID: uuid.NewUUID(), Operation: admissionv1.Create, Namespace: namespace, Name: name, DryRun: new(false),
-		Kind: kind, RequestKind: &kind, Resource: resource, RequestResource: &resource,
-		UserInfo: authenticationv1.UserInfo{Username: User, Groups: []string{"system:authenticated"}},
-	}
-	r.Object.Raw, r.Options.Raw = object, []byte(`{"apiVersion":"meta.k8s.io/v1","kind":"CreateOptions"}`)
-	return r
-}
-
-// withhold drops a plugin's words about a Secret, which may quote it. The
-// results go to a job's log and to reports that others can read.
-func withhold(o *verdict.Outcome) {
-	const message = "the details are withheld, since the object is a Secret"
-	result := verdict.Result{Verdict: o.Verdict}
-	if o.Verdict == verdict.Deny {
-		result.Violations = []verdict.Violation{{Message: message}}
-	}
-	if o.Failure != nil {
-		result.Failure = &verdict.Failure{Kind: o.Failure.Kind, Message: message}
-	}
-	o.Result = result
+	ctx, cancel := context.WithCancel(ctx)
+	var following wait.Group
+	// After a failure the last endpoints stay, and calls to dead ones are reported.
+	following.Start(func() { wait.Until(func() { _ = refresh() }, endpointsInterval, ctx.Done()) })
+	return func() { cancel(); following.Wait() }, nil
 }

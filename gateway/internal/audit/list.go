@@ -16,24 +16,28 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 )
 
 // requestTimeout is a little over the API server's own.
 const requestTimeout = 70 * time.Second
 
-// lister reads objects as bytes, which is how the engine takes them.
-type lister struct {
-	client   rest.Interface
-	pageSize int
+// rawClient reads objects of any kind as bytes, which is how the engine takes
+// them. It throttles its requests, since an audit must not crowd out other clients.
+type rawClient struct {
+	discovery.DiscoveryInterfaces
+	throttle flowcontrol.RateLimiter
 }
 
-func (l lister) request(verb string, resource schema.GroupVersionResource, namespace string) *rest.Request {
+func (c rawClient) request(verb string, resource schema.GroupVersionResource, namespace string) *rest.Request {
 	prefix := []string{"/apis", resource.Group, resource.Version}
 	if resource.Group == "" {
 		prefix = []string{"/api", resource.Version}
 	}
-	return l.client.Verb(verb).SetHeader("Accept", runtime.ContentTypeJSON).Timeout(requestTimeout).
+	return c.RESTClient().Verb(verb).Throttle(c.throttle).WarningHandler(rest.NoWarnings{}).
+		SetHeader("Accept", runtime.ContentTypeJSON).Timeout(requestTimeout).
 		AbsPath(prefix...).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
 }
 
@@ -46,19 +50,17 @@ func decode(result rest.Result, into any) error {
 	return json.Unmarshal(body, into)
 }
 
-func (l lister) list(ctx context.Context, resource schema.GroupVersionResource, namespace string, each func([]json.RawMessage) error) error {
-	return l.pages(ctx, func() *rest.Request { return l.request("GET", resource, namespace) }, each)
-}
-
-func (l lister) pages(ctx context.Context, request func() *rest.Request, each func([]json.RawMessage) error) error {
+// list calls each with every page of the objects that the label selector picks.
+func list[T any](ctx context.Context, c rawClient, resource schema.GroupVersionResource, namespace, selector string, pageSize int, each func([]T) error) error {
 	for next := ""; ; {
 		var page struct {
-			Metadata metav1.ListMeta   `json:"metadata"`
-			Items    []json.RawMessage `json:"items"`
+			Metadata metav1.ListMeta `json:"metadata"`
+			Items    []T             `json:"items"`
 		}
-		err := decode(request().Param("limit", strconv.Itoa(l.pageSize)).Param("continue", next).Do(ctx), &page)
-		// A long audit outlives the list's snapshot. The refusal then holds a token
-		// that goes on from the same key in the present state.
+		request := c.request("GET", resource, namespace).Param("labelSelector", selector)
+		err := decode(request.Param("limit", strconv.Itoa(pageSize)).Param("continue", next).Do(ctx), &page)
+		// In a long audit the continue token expires. The error then holds a new one,
+		// which goes on from the same object in the cluster's present state.
 		if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsResourceExpired(err) {
 			if token := status.ErrStatus.Continue; token != "" && token != next {
 				next = token
@@ -82,15 +84,15 @@ type namespace struct {
 	Labels, Annotations map[string]string
 }
 
-// namespaces is the one thing that an audit holds all of.
+// namespaces holds the metadata of every namespace, which any review may need.
 type namespaces struct {
-	lister lister
-	mu     sync.Mutex
-	known  map[string]namespace
+	api   rawClient
+	mu    sync.Mutex
+	known map[string]namespace
 }
 
-func loadNamespaces(ctx context.Context, l lister, only string) (*namespaces, error) {
-	n := &namespaces{lister: l, known: map[string]namespace{}}
+func loadNamespaces(ctx context.Context, api rawClient, only string, pageSize int) (*namespaces, error) {
+	n := &namespaces{api: api, known: map[string]namespace{}}
 	if only != "" {
 		_, found, err := n.get(ctx, only)
 		if err == nil && !found {
@@ -98,13 +100,9 @@ func loadNamespaces(ctx context.Context, l lister, only string) (*namespaces, er
 		}
 		return n, err
 	}
-	err := l.list(ctx, corev1.SchemeGroupVersion.WithResource("namespaces"), "", func(items []json.RawMessage) error {
+	err := list(ctx, api, corev1.SchemeGroupVersion.WithResource("namespaces"), "", "", pageSize, func(items []struct{ Metadata namespace }) error {
 		for _, item := range items {
-			var object struct{ Metadata namespace }
-			if err := json.Unmarshal(item, &object); err != nil {
-				return err
-			}
-			n.known[object.Metadata.Name] = object.Metadata
+			n.known[item.Metadata.Name] = item.Metadata
 		}
 		return nil
 	})
@@ -116,7 +114,8 @@ func loadNamespaces(ctx context.Context, l lister, only string) (*namespaces, er
 
 func (n *namespaces) names() []string { return slices.Sorted(maps.Keys(n.known)) }
 
-// get reads a namespace that was made after the audit began.
+// get returns a namespace, and whether it exists. It asks the API server about
+// one that was made after the audit began.
 func (n *namespaces) get(ctx context.Context, name string) (namespace, bool, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -124,7 +123,7 @@ func (n *namespaces) get(ctx context.Context, name string) (namespace, bool, err
 		return found, true, nil
 	}
 	var object struct{ Metadata namespace }
-	err := decode(n.lister.request("GET", corev1.SchemeGroupVersion.WithResource("namespaces"), "").Name(name).Do(ctx), &object)
+	err := decode(n.api.request("GET", corev1.SchemeGroupVersion.WithResource("namespaces"), "").Name(name).Do(ctx), &object)
 	if apierrors.IsNotFound(err) {
 		return namespace{}, false, nil
 	}

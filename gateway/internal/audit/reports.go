@@ -16,10 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/rest"
 
-	"github.com/usher-gateway/usher/gateway/internal/verdict"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
 )
 
 const (
@@ -34,19 +32,20 @@ const (
 	// escaping makes its text several times longer.
 	maxReportResults = 500
 	maxReportBytes   = 192 << 10
+	reportsPerPage   = 20
 )
 
-// Reports writes findings as OpenReports: one Report for each namespace and
+// reportWriter writes findings as OpenReports: one Report for each namespace and
 // resource that has some, or several where they are many. It holds one at a time.
-type Reports struct {
-	lister    lister
+type reportWriter struct {
+	api       rawClient
 	namespace string
 	run       string
 	started   time.Time
 
-	open  *reportsv1.Report
-	bytes int
-	// key is the open report's, and parts counts those written for each.
+	current *reportsv1.Report
+	bytes   int
+	// key is the current report's, and parts counts those written for each.
 	key   reportKey
 	parts map[reportKey]int
 	gaps  []Gap
@@ -61,135 +60,129 @@ func reportResource(namespaced bool) schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: reportGroup, Version: "v1alpha1", Resource: "clusterreports"}
 }
 
-// NewReports fails if the cluster cannot hold reports. With a namespace it
+// newReportWriter fails if the cluster cannot hold reports. With a namespace it
 // touches no others.
-func NewReports(client discovery.DiscoveryInterface, namespace string, now time.Time) (*Reports, error) {
-	_, err := client.ServerResourcesForGroupVersion(reportResource(true).GroupVersion().String())
+func newReportWriter(ctx context.Context, api rawClient, namespace string, now time.Time) (*reportWriter, error) {
+	_, err := api.ServerResourcesForGroupVersionWithContext(ctx, reportResource(true).GroupVersion().String())
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("the cluster does not serve %s: install the OpenReports CRDs, or leave out --write-reports", reportResource(true).GroupVersion())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("looking for the OpenReports CRDs: %w", err)
 	}
-	return &Reports{
-		lister: lister{client.RESTClient(), 20}, namespace: namespace,
+	return &reportWriter{
+		api: api, namespace: namespace,
 		run: string(uuid.NewUUID()), started: now, parts: map[reportKey]int{},
 	}, nil
 }
 
-// Add takes a page of results. Lists come sorted by namespace, so a report is
+// addPage takes a page of results. Lists come sorted by namespace, so a report is
 // complete when the next namespace starts.
-func (r *Reports) Add(ctx context.Context, t *Target, objects []Object) {
+func (w *reportWriter) addPage(ctx context.Context, t *target, objects []object) {
 	for i := range objects {
 		o := &objects[i]
-		if key := (reportKey{t.Name(), o.Namespace}); r.open == nil || key != r.key {
-			r.flush(ctx)
-			r.key = key
+		if key := (reportKey{t.name(), o.Namespace}); w.current == nil || key != w.key {
+			w.flush(ctx)
+			w.key = key
 		}
-		for _, outcome := range o.Outcomes {
-			switch outcome.Verdict {
-			case verdict.Pass:
-				r.open.Summary.Pass++
-			case verdict.NotApplicable:
-				r.open.Summary.Skip++
+		for _, outcome := range o.outcomes {
+			switch outcome.Result {
+			case decision.Pass:
+				w.current.Summary.Pass++
+			case decision.NotApplicable, decision.Exempt:
+				w.current.Summary.Skip++
 			default:
 			}
 		}
-		for _, f := range o.Findings() {
-			if len(r.open.Results) >= maxReportResults || r.bytes >= maxReportBytes {
-				r.flush(ctx)
+		for _, f := range o.findings() {
+			if len(w.current.Results) >= maxReportResults || w.bytes >= maxReportBytes {
+				w.flush(ctx)
 			}
-			r.add(o, f)
+			w.add(o, f)
 		}
 	}
 }
 
-func (r *Reports) add(o *Object, f Finding) {
+func (w *reportWriter) add(o *object, f Finding) {
 	switch f.Result {
 	case Fail:
-		r.open.Summary.Fail++
+		w.current.Summary.Fail++
 	case Warn:
-		r.open.Summary.Warn++
+		w.current.Summary.Warn++
 	default:
-		r.open.Summary.Error++
+		w.current.Summary.Error++
 	}
 	properties := map[string]string{"mode": string(f.Mode)}
 	if f.Fix != "" {
 		properties["fix"] = f.Fix
 	}
-	r.bytes += len(f.Text()) + len(f.Fix) + len(f.Rule) + len(f.Name)
-	r.open.Results = append(r.open.Results, reportsv1.ReportResult{
+	w.bytes += len(f.Text()) + len(f.Fix) + len(f.Rule) + len(f.Name)
+	w.current.Results = append(w.current.Results, reportsv1.ReportResult{
 		Source: source, Policy: f.Validator, Rule: f.Rule, Result: reportsv1.Result(f.Result), Scored: true,
-		Description: f.Text(), Properties: properties, Timestamp: metav1.Timestamp{Seconds: r.started.Unix()},
-		Subjects: []corev1.ObjectReference{{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: types.UID(o.UID)}},
+		Description: f.Text(), Properties: properties, Timestamp: metav1.Timestamp{Seconds: w.started.Unix()},
+		Subjects: []corev1.ObjectReference{o.ObjectReference},
 	})
 }
 
-// flush writes the open report, if it has results, and opens another.
-func (r *Reports) flush(ctx context.Context) {
-	report, key := r.open, r.key
-	r.open, r.bytes = &reportsv1.Report{Source: source}, 0
+// flush writes the current report, if it has results, and starts another.
+func (w *reportWriter) flush(ctx context.Context) {
+	report, key := w.current, w.key
+	w.current, w.bytes = &reportsv1.Report{Source: source}, 0
 	if report == nil || len(report.Results) == 0 {
 		return
 	}
-	r.parts[key]++
+	w.parts[key]++
 	resource := reportResource(key.namespace != "")
 	if report.APIVersion, report.Kind = resource.GroupVersion().String(), "Report"; key.namespace == "" {
 		report.Kind = "ClusterReport" // It has the same fields.
 	}
 	report.ObjectMeta = metav1.ObjectMeta{
-		Name: "usher-" + key.resource + "-" + strconv.Itoa(r.parts[key]), Namespace: key.namespace,
-		Labels:      map[string]string{"app.kubernetes.io/managed-by": source, runLabel: r.run},
+		Name: "usher-" + key.resource + "-" + strconv.Itoa(w.parts[key]), Namespace: key.namespace,
+		Labels:      map[string]string{"app.kubernetes.io/managed-by": source, runLabel: w.run},
 		Annotations: map[string]string{resourceAnnotation: key.resource},
 	}
 	body, err := json.Marshal(report)
 	if err == nil {
-		err = r.lister.request("PATCH", resource, key.namespace).Name(report.Name).
+		err = w.api.request("PATCH", resource, key.namespace).Name(report.Name).
 			SetHeader("Content-Type", string(types.ApplyPatchType)).
 			Param("fieldManager", "usher-audit").Param("force", "true").Body(body).Do(ctx).Error()
 	}
 	// A namespace that is going away needs no report.
 	if err != nil && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) &&
-		!slices.ContainsFunc(r.gaps, func(g Gap) bool { return g.Subject == key.resource }) {
-		r.gaps = append(r.gaps, Gap{Subject: key.resource, Reason: "a report was not written: " + err.Error(), Failed: true})
+		!slices.ContainsFunc(w.gaps, func(g Gap) bool { return g.Subject == key.resource }) {
+		w.gaps = append(w.gaps, Gap{Subject: key.resource, Reason: "a report was not written: " + err.Error(), Failed: true})
 	}
 }
 
-// Finish writes the last report, and deletes those of earlier audits. It keeps
-// the ones for a resource that this audit failed on, as they are the latest word.
+// finish writes the last report, and deletes those of earlier audits. It keeps
+// the ones for a resource that this audit failed on, since it has nothing newer.
 // It returns the gaps with its own added.
-func (r *Reports) Finish(ctx context.Context, gaps []Gap) []Gap {
-	r.flush(ctx)
-	gaps = slices.Concat(gaps, r.gaps)
+func (w *reportWriter) finish(ctx context.Context, gaps []Gap) []Gap {
+	w.flush(ctx)
+	gaps = slices.Concat(gaps, w.gaps)
 	for _, namespaced := range []bool{true, false} {
-		if !namespaced && r.namespace != "" {
+		if !namespaced && w.namespace != "" {
 			continue
 		}
 		resource := reportResource(namespaced)
-		if err := r.prune(ctx, resource, gaps); err != nil {
+		if err := w.deleteEarlier(ctx, resource, gaps); err != nil {
 			gaps = append(gaps, Gap{Subject: resource.GroupResource().String(), Reason: "old reports were not deleted: " + err.Error(), Failed: true})
 		}
 	}
 	return gaps
 }
 
-func (r *Reports) prune(ctx context.Context, resource schema.GroupVersionResource, gaps []Gap) error {
-	stale := func() *rest.Request {
-		return r.lister.request("GET", resource, r.namespace).Param("labelSelector", runLabel+","+runLabel+"!="+r.run)
-	}
-	return r.lister.pages(ctx, stale, func(items []json.RawMessage) error {
-		for _, item := range items {
-			var report metav1.PartialObjectMetadata
-			if err := json.Unmarshal(item, &report); err != nil {
-				return err
-			}
+func (w *reportWriter) deleteEarlier(ctx context.Context, resource schema.GroupVersionResource, gaps []Gap) error {
+	earlier := runLabel + "," + runLabel + "!=" + w.run
+	return list(ctx, w.api, resource, w.namespace, earlier, reportsPerPage, func(reports []metav1.PartialObjectMetadata) error {
+		for _, report := range reports {
 			about := schema.ParseGroupResource(report.Annotations[resourceAnnotation])
 			if slices.ContainsFunc(gaps, func(g Gap) bool {
 				return g.Failed && (g.Subject == about.String() || strings.HasPrefix(g.Subject, about.Group+"/"))
 			}) {
 				continue
 			}
-			if err := r.lister.request("DELETE", resource, report.Namespace).Name(report.Name).Do(ctx).Error(); err != nil && !apierrors.IsNotFound(err) {
+			if err := w.api.request("DELETE", resource, report.Namespace).Name(report.Name).Do(ctx).Error(); err != nil && !apierrors.IsNotFound(err) {
 				return err
 			}
 		}

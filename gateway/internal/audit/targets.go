@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,17 +17,18 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
-// Target is one version of a resource that some validators want.
-type Target struct {
+// target is one version of a resource that some validators want.
+type target struct {
 	schema.GroupVersionResource
-	Kind       string
+	kind       string
 	validators []*policy.Validator
 }
 
-// Name is the resource as kubectl spells it.
-func (t *Target) Name() string { return t.GroupResource().String() }
+// name is the resource as kubectl spells it.
+func (t *target) name() string { return t.GroupResource().String() }
 
-type served struct {
+// servedResource is a resource that the cluster can both create and list.
+type servedResource struct {
 	schema.GroupResource
 	kind       string
 	namespaced bool
@@ -35,13 +37,13 @@ type served struct {
 }
 
 // findTargets gives each validator one version of each resource that it would
-// see created.
-func findTargets(client discovery.DiscoveryInterface, s *policy.Snapshot, namespacedOnly bool) ([]*Target, []Gap, error) {
-	resources, broken, err := discover(client)
+// see created. A validator that has nothing to audit is a Gap.
+func findTargets(ctx context.Context, api rawClient, s *policy.Snapshot, namespacedOnly bool) ([]*target, []Gap, error) {
+	resources, unanswered, err := discover(ctx, api)
 	if err != nil {
 		return nil, nil, err
 	}
-	var targets []*Target
+	var targets []*target
 	var gaps []Gap
 	for _, r := range s.Registrations {
 		if r.Phase == policy.Validating && r.InForce == nil {
@@ -55,60 +57,56 @@ func findTargets(client discovery.DiscoveryInterface, s *policy.Snapshot, namesp
 		var covered bool
 		for _, resource := range resources {
 			version := versionFor(v, resource)
-			t := &Target{GroupVersionResource: resource.WithVersion(version), Kind: resource.kind}
+			t := &target{GroupVersionResource: resource.WithVersion(version), kind: resource.kind}
 			if version == "" || s.Excluded(review.New(t.request("", "", nil))) != "" {
 				continue
 			}
 			if covered = true; !resource.namespaced && (namespacedOnly || !v.Tenant.Cluster) {
 				continue
 			}
-			if i := slices.IndexFunc(targets, func(other *Target) bool { return other.GroupVersionResource == t.GroupVersionResource }); i >= 0 {
+			if i := slices.IndexFunc(targets, func(other *target) bool { return other.GroupVersionResource == t.GroupVersionResource }); i >= 0 {
 				t = targets[i]
 			} else {
 				targets = append(targets, t)
 			}
 			t.validators = append(t.validators, v)
 		}
-		for gv, cause := range broken {
-			if slices.ContainsFunc(v.Rules(), func(r rules.Rule) bool { return r.Group == gv.Group || r.Group == "*" }) {
+		for gv, cause := range unanswered {
+			if slices.ContainsFunc(v.Rules(), func(r rules.Rule) bool { return r.Group == gv.Group || r.Group == rules.Any }) {
 				gaps = append(gaps, Gap{Subject: gv.String(), Reason: fmt.Sprintf("its resources are unknown: %v", cause), Failed: true})
-				delete(broken, gv)
+				delete(unanswered, gv)
 			}
 		}
 		if !covered {
 			gaps = append(gaps, Gap{Subject: v.ID, Reason: "no rule of it covers CREATE of a resource that can be listed"})
 		}
 	}
-	slices.SortFunc(targets, func(a, b *Target) int {
-		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Version, b.Version))
+	slices.SortFunc(targets, func(a, b *target) int {
+		return cmp.Or(cmp.Compare(a.name(), b.name()), cmp.Compare(a.Version, b.Version))
 	})
 	return targets, gaps, nil
 }
 
 // versionFor returns the most preferred version that v's rules take, or "".
-func versionFor(v *policy.Validator, resource *served) string {
-	// Names knows that a wildcard includes neither Secrets nor guarded resources.
-	if !v.Names(resource.Group, resource.Resource, "") {
-		return ""
-	}
+func versionFor(v *policy.Validator, resource *servedResource) string {
 	key := rules.Key{Group: resource.Group, Resource: resource.Resource}
+	create := rules.Target{Key: key, Operation: rules.Create.InBothScopes()}
 	for _, version := range resource.versions {
-		for _, r := range v.Rules() {
-			if r.Covers(key) && (r.Resource != rules.Any || !rules.Secrets.Covers(key)) && r.Operations&rules.Create.InBothScopes() != 0 && r.Accepts(version) {
-				return version
-			}
+		if slices.ContainsFunc(v.Rules(), func(r rules.Rule) bool { return r.Matches(create) && r.Accepts(version) }) {
+			return version
 		}
 	}
 	return ""
 }
 
-// discover returns what can be both created and listed, and the groups that did
-// not answer.
-func discover(client discovery.DiscoveryInterface) ([]*served, map[schema.GroupVersion]error, error) {
-	groups, lists, err := client.ServerGroupsAndResources()
-	var broken map[schema.GroupVersion]error
+// discover returns the served resources, and the groups that did not answer.
+func discover(ctx context.Context, api rawClient) ([]*servedResource, map[schema.GroupVersion]error, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout)
+	defer cancel()
+	groups, lists, err := api.ServerGroupsAndResourcesWithContext(ctx)
+	var unanswered map[schema.GroupVersion]error
 	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
-		broken = partial.Groups
+		unanswered = partial.Groups
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("asking the cluster for its resources: %w", err)
 	}
@@ -116,24 +114,24 @@ func discover(client discovery.DiscoveryInterface) ([]*served, map[schema.GroupV
 	for _, list := range lists {
 		byVersion[list.GroupVersion] = list.APIResources
 	}
-	var all []*served
+	var all []*servedResource
 	for _, group := range groups {
 		if group.Name == reportGroup {
 			continue // An audit does not report on its own reports.
 		}
-		found := map[string]*served{}
+		found := map[string]*servedResource{}
 		for _, version := range slices.Concat([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions) {
 			for _, r := range byVersion[version.GroupVersion] {
 				if strings.Contains(r.Name, "/") || !slices.Contains(r.Verbs, "list") || !slices.Contains(r.Verbs, "create") {
 					continue
 				}
 				if found[r.Name] == nil {
-					found[r.Name] = &served{GroupResource: schema.GroupResource{Group: group.Name, Resource: r.Name}, kind: r.Kind, namespaced: r.Namespaced}
+					found[r.Name] = &servedResource{GroupResource: schema.GroupResource{Group: group.Name, Resource: r.Name}, kind: r.Kind, namespaced: r.Namespaced}
 					all = append(all, found[r.Name])
 				}
 				found[r.Name].versions = append(found[r.Name].versions, version.Version)
 			}
 		}
 	}
-	return all, broken, nil
+	return all, unanswered, nil
 }

@@ -21,19 +21,19 @@ import (
 // twice, is an error.
 func (d *Document) Decode(into any) error {
 	unknown, err := d.decode(into)
-	return errors.Join(slices.Concat([]error{err}, unknown, d.duplicates(d.tree()))...)
+	return errors.Join(slices.Concat([]error{err}, unknown, d.duplicateKeys(d.tree()))...)
 }
 
 // Check refuses an object that an API server could not decode, such as one with
 // a number for a label. Of a custom kind it knows only the metadata. Unknown
-// fields are returned apart, since a newer cluster may know them.
+// fields are returned separately, since a newer cluster may know them.
 func (d *Document) Check() (unknown []error, err error) {
 	kind := d.Object.GroupVersionKind()
 	typed, err := scheme.Scheme.New(kind)
 	if err == nil {
 		return d.decode(typed)
 	}
-	// A kind that cannot exist would match no rule, and so pass for allowed.
+	// A kind that cannot exist would match no rule, and so seem to be allowed.
 	if len(validation.IsDNS1035Label(strings.ToLower(kind.Kind))) > 0 {
 		return nil, d.At("kind").Errorf("kind %q must be letters and digits", kind.Kind)
 	}
@@ -45,7 +45,7 @@ func (d *Document) Check() (unknown []error, err error) {
 			return nil, d.At("apiVersion").Errorf("%s: no cluster serves %s in %s; write %s", d.Title(), kind.Kind, kind.GroupVersion(), known)
 		}
 		unknown = append(unknown, d.At("kind").Errorf("%s: %s has no such kind", d.Title(), kind.GroupVersion()))
-		// The oldest groups, such as apps, gain no kinds, so there it is a slip.
+		// The oldest groups, such as apps, gain no kinds, so there it is a typo.
 		if !strings.Contains(kind.Group, ".") {
 			return nil, unknown[0]
 		}
@@ -54,7 +54,8 @@ func (d *Document) Check() (unknown []error, err error) {
 	return unknown, err
 }
 
-// similarKind finds the built-in kind that a wrong case, group or version hides.
+// similarKind names the built-in kinds that differ from kind only in case, group
+// or version.
 func similarKind(kind schema.GroupVersionKind) string {
 	var found []string
 	for known := range scheme.Scheme.AllKnownTypes() {
@@ -74,7 +75,7 @@ func (d *Document) decode(into any) (unknown []error, err error) {
 	}
 	strict, err := kjson.UnmarshalStrict(data, into, kjson.DisallowUnknownFields)
 	if err != nil {
-		path := culprit(d.Object.Object, reflect.TypeOf(into).Elem())
+		path := undecodableField(d.Object.Object, reflect.TypeOf(into).Elem())
 		return nil, d.At(path).Errorf("%s: %s: %s", d.Title(), path, typeCause(err))
 	}
 	for _, e := range strict {
@@ -87,10 +88,10 @@ func (d *Document) decode(into any) (unknown []error, err error) {
 	return unknown, nil
 }
 
-// culprit finds the field that fails to decode, by decoding one branch at a
+// undecodableField finds the field that fails to decode, by decoding one branch at a
 // time. The decoder's own errors leave out indexes and map keys, and those of a
 // quantity or a time name no field at all.
-func culprit(object map[string]any, into reflect.Type) string {
+func undecodableField(object map[string]any, into reflect.Type) string {
 	wrap := func(v any) any { return v }
 	fails := func(v any) bool {
 		data, _ := json.Marshal(wrap(v)) // It came from JSON.
@@ -119,6 +120,7 @@ func culprit(object map[string]any, into reflect.Type) string {
 	return strings.TrimPrefix(path, ".")
 }
 
+// typeCause words a decoding error in terms of YAML, not of Go.
 func typeCause(err error) string {
 	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	if !ok {

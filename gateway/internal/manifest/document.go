@@ -1,7 +1,7 @@
 // Package manifest is the source of configuration that needs no cluster. It
 // reads manifests as kubectl does, remembers the line of every field, and loads
 // Usher's own kinds into a policy.Config after the checks that an API server
-// would make. It imports the pure packages and the CRDs, and no client.
+// would make. It may import the pure packages and the CRDs, and no client.
 package manifest
 
 import (
@@ -17,7 +17,7 @@ import (
 
 // Position is a line of a file. Line is 0 when the whole file is meant.
 type Position struct {
-	File string `json:"file"`
+	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
 }
 
@@ -28,13 +28,18 @@ func (p Position) String() string {
 	return p.File + ":" + strconv.Itoa(p.Line)
 }
 
-// Error is a fault in a file.
+// Error is a fault in the input. Its Position is empty if no one file is to blame.
 type Error struct {
 	Position
-	Cause string
+	Cause string `json:"message"`
 }
 
-func (e *Error) Error() string { return e.String() + ": " + e.Cause }
+func (e *Error) Error() string {
+	if e.File == "" {
+		return e.Cause
+	}
+	return e.String() + ": " + e.Cause
+}
 
 // Errorf returns an Error at p.
 func (p Position) Errorf(format string, args ...any) error {
@@ -48,7 +53,7 @@ type Document struct {
 	// Object has an apiVersion and a kind. Callers copy it before changing it.
 	Object *unstructured.Unstructured
 
-	// tree is parsed on demand, since most documents never have a fault to place.
+	// tree is parsed on demand, since only a fault needs the line of a field.
 	tree func() *yaml.Node
 	// offset turns the tree's lines into the file's.
 	offset int
@@ -82,6 +87,7 @@ func (d *Document) Embedded(path string, object map[string]any) ([]*Document, er
 	return flatten(d.child(path), object)
 }
 
+// child returns a Document, with no Object yet, for the part of d at path.
 func (d *Document) child(path string) *Document {
 	return &Document{Position: d.At(path), offset: d.offset, tree: sync.OnceValue(func() *yaml.Node {
 		node := d.tree()
@@ -145,9 +151,9 @@ func entries(node *yaml.Node) func(func(key, value *yaml.Node) bool) {
 	}
 }
 
-// duplicates reports each key that a mapping holds twice. kubectl keeps the
+// duplicateKeys reports each key that a mapping holds twice. kubectl keeps the
 // last, which in a policy silently drops a rule.
-func (d *Document) duplicates(node *yaml.Node) (errs []error) {
+func (d *Document) duplicateKeys(node *yaml.Node) (errs []error) {
 	if node == nil {
 		return nil
 	}
@@ -160,7 +166,7 @@ func (d *Document) duplicates(node *yaml.Node) (errs []error) {
 			}
 			seen[child.Value] = d.offset + child.Line
 		}
-		errs = append(errs, d.duplicates(child)...)
+		errs = append(errs, d.duplicateKeys(child)...)
 	}
 	return errs
 }

@@ -24,26 +24,22 @@ const (
 // stdin for "-", in order. Like Parse, it returns the good objects beside the
 // faults of the others.
 func Read(paths []string, stdin io.Reader) ([]*Document, error) {
-	var docs []*Document
-	var errs []error
 	seen := map[string]bool{}
-	for _, path := range paths {
-		files, err := Files(path, ".yaml", ".yml", ".json")
-		errs = append(errs, err)
-		for _, file := range files {
+	return collect(paths, func(path string) ([]*Document, error) {
+		files, listErr := Files(path, ".yaml", ".yml", ".json")
+		docs, err := collect(files, func(file string) ([]*Document, error) {
 			if seen[filepath.Clean(file)] {
-				continue
+				return nil, nil
 			}
 			seen[filepath.Clean(file)] = true
-			found, err := readFile(file, stdin)
-			docs, errs = append(docs, found...), append(errs, err)
-		}
-	}
-	return docs, errors.Join(errs...)
+			return readFile(file, stdin)
+		})
+		return docs, errors.Join(listErr, err)
+	})
 }
 
 // Files returns path itself or, for a folder, the files below it that have one
-// of the extensions, in name order. It passes over hidden files and folders.
+// of the extensions, in name order. It skips hidden files and folders.
 func Files(path string, extensions ...string) ([]string, error) {
 	if path == Stdin {
 		return []string{path}, nil
@@ -112,18 +108,16 @@ func fileError(file string, err error) error {
 	return Position{File: file}.Errorf("%v", err)
 }
 
-// Faults returns the single errors that err joins.
-func Faults(err error) []error {
-	if err == nil {
-		return nil
-	}
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return []error{err}
-	}
-	var faults []error
-	for _, e := range joined.Unwrap() {
-		faults = append(faults, Faults(e)...)
+// Faults returns the single errors that err joins, each as an Error.
+func Faults(err error) (faults []*Error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, e := range joined.Unwrap() {
+			faults = append(faults, Faults(e)...)
+		}
+	} else if placed, ok := errors.AsType[*Error](err); ok {
+		faults = append(faults, placed)
+	} else if err != nil {
+		faults = append(faults, &Error{Cause: err.Error()})
 	}
 	return faults
 }

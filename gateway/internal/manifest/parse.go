@@ -32,11 +32,16 @@ func Parse(file string, content []byte) ([]*Document, error) {
 		return nil, Position{File: file}.Errorf("not a text file: save it as UTF-8, or as UTF-16 with a byte-order mark")
 	}
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	return collect(split(file, lines), (*chunk).parse)
+}
 
+// collect reads each source. It returns the good objects of all, and the faults
+// of all, so that one bad object hides nothing else.
+func collect[T any](sources []T, read func(T) ([]*Document, error)) ([]*Document, error) {
 	var docs []*Document
 	var errs []error
-	for _, c := range split(file, lines) {
-		found, err := c.parse()
+	for _, source := range sources {
+		found, err := read(source)
 		docs, errs = append(docs, found...), append(errs, err)
 	}
 	return docs, errors.Join(errs...)
@@ -59,7 +64,7 @@ func split(file, text string) (chunks []*chunk) {
 	for line := range strings.Lines(text) {
 		number++
 		at := Position{file, number}
-		// Files that were joined with cat keep their marks.
+		// Files that were joined with cat each keep their byte-order mark.
 		line = strings.TrimPrefix(line, byteOrderMark)
 		switch {
 		case strings.HasPrefix(line, "---"):
@@ -104,13 +109,7 @@ func (c *chunk) parse() ([]*Document, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(c.text), []byte("{")) {
 		var values []*chunk
 		if values, jsonErr = c.jsonValues(); jsonErr == nil {
-			var docs []*Document
-			var errs []error
-			for _, v := range values {
-				found, err := v.documents(v.text)
-				docs, errs = append(docs, found...), append(errs, err)
-			}
-			return docs, errors.Join(errs...)
+			return collect(values, func(v *chunk) ([]*Document, error) { return v.documents(v.text) })
 		}
 		if len(values) > 1 {
 			return nil, jsonErr
@@ -119,7 +118,7 @@ func (c *chunk) parse() ([]*Document, error) {
 	data, err := yaml.YAMLToJSON(c.text)
 	if err == nil && jsonErr != nil {
 		// The YAML parser stops at the closing brace, whatever follows.
-		err = c.single()
+		err = c.checkSingleValue()
 	}
 	switch {
 	case err == nil:
@@ -131,8 +130,8 @@ func (c *chunk) parse() ([]*Document, error) {
 	}
 }
 
-// single fails if the chunk holds anything after its first value.
-func (c *chunk) single() error {
+// checkSingleValue fails if the chunk holds anything after its first value.
+func (c *chunk) checkSingleValue() error {
 	decoder := yamlv3.NewDecoder(bytes.NewReader(c.text))
 	for {
 		if err := decoder.Decode(new(yamlv3.Node)); errors.Is(err, io.EOF) {
@@ -143,6 +142,7 @@ func (c *chunk) single() error {
 	}
 }
 
+// at returns the position of a byte of the text.
 func (c *chunk) at(offset int) Position {
 	return Position{c.File, c.Line + bytes.Count(c.text[:min(max(offset, 0), len(c.text))], []byte("\n"))}
 }
@@ -173,6 +173,7 @@ func (c *chunk) jsonValues() (values []*chunk, err error) {
 	}
 }
 
+// yamlError gives a parser's error its line in the file, and a hint for common mistakes.
 func (c *chunk) yamlError(err error) error {
 	at, cause := c.Position, strings.TrimPrefix(err.Error(), "yaml: ")
 	if m := regexp.MustCompile(`line (\d+): (.*)`).FindStringSubmatch(cause); m != nil {
@@ -186,7 +187,7 @@ func (c *chunk) yamlError(err error) error {
 	case regexp.MustCompile(`(?m)^ *\t`).Match(c.text):
 		cause += "; indent with spaces, not tabs"
 	}
-	// What copying from a web page or a chat leaves behind is hard to see.
+	// Text copied from a web page or a chat brings these, and they are hard to spot.
 	for _, stray := range [][2]string{
 		{"(?m)^```", "remove the Markdown fence"},
 		{`(?m)^\s*//`, "a comment starts with #, and JSON has none"},
@@ -249,7 +250,7 @@ func flattenList(list *Document, value any) ([]*Document, error) {
 	var docs [][]*Document
 	var errs []error
 	for i, item := range items {
-		// The API server leaves the kind out of the items of a PodList and its like.
+		// The API server leaves the kind out of the items of a typed list, such as a PodList.
 		if object, ok := item.(map[string]any); ok && object["kind"] == nil && object["apiVersion"] == nil {
 			object["apiVersion"] = list.Object.GetAPIVersion()
 			object["kind"] = strings.TrimSuffix(list.Object.GetKind(), "List")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -12,10 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
 // LocalTenant names the tenant that stands in when a policy has none.
@@ -41,18 +42,11 @@ func uid(kind, namespace, name string) types.UID {
 }
 
 // Rules returns the rules of every Validator and Mutator.
-func (p *Policy) Rules() (rules []v1alpha1.Rule) {
-	for _, spec := range p.specs() {
-		rules = append(rules, spec.Match.Rules...)
-	}
-	return rules
-}
-
-func (p *Policy) specs() (specs []*v1alpha1.ValidatorSpec) {
+func (p *Policy) Rules() (all []v1alpha1.Rule) {
 	for _, r := range p.Config.Registrations {
-		specs = append(specs, &r.Spec.ValidatorSpec)
+		all = append(all, r.Spec.Match.Rules...)
 	}
-	return specs
+	return all
 }
 
 // LoadPolicy returns the policy that a cluster would hold after docs were
@@ -82,7 +76,8 @@ func LoadPolicy(ctx context.Context, docs []*Document, namespace string) (*Polic
 		p.sources[id] = d
 		object.SetUID(id)
 		object.SetGeneration(1)
-		// Conflicts go to the older object, which here is the earlier one.
+		// The older object wins a conflict. One that was never stored is younger
+		// than any that was, and older than those after it in the files.
 		if created := object.GetCreationTimestamp(); created.IsZero() {
 			object.SetCreationTimestamp(metav1.NewTime(time.Date(9000, 1, 1, 0, 0, i, 0, time.UTC)))
 		}
@@ -133,7 +128,7 @@ func (p *Policy) localTenant() *v1alpha1.Tenant {
 		Scope: v1alpha1.Scope{Cluster: true},
 		Allow: v1alpha1.Grants{
 			FailClosed: true, Mutation: true, Tunnel: true, Secrets: true, Plaintext: true,
-			Resources: []string{"roles", "rolebindings", "clusterroles", "clusterrolebindings", "resourcequotas", "limitranges", "networkpolicies"},
+			Resources: rules.GrantableResources(),
 		},
 		Limits: v1alpha1.Limits{
 			Validators:  new(int32(10000)),
@@ -143,19 +138,14 @@ func (p *Policy) localTenant() *v1alpha1.Tenant {
 			Bytes:       new(resource.MustParse("64Gi")),
 		},
 	}
-	add := func(list *[]string, s string) {
-		if !slices.Contains(*list, s) {
-			*list = append(*list, s)
-		}
-	}
+	namespaces, addresses := sets.New[string](), sets.New[string]()
 	for _, r := range p.Config.Registrations {
-		add(&spec.RegistrationNamespaces, r.Namespace)
-	}
-	for _, s := range p.specs() {
-		if s.Backend != nil && s.Backend.Address != "" {
-			add(&spec.Allow.Addresses, s.Backend.Address)
+		namespaces.Insert(r.Namespace)
+		if b := r.Spec.Backend; b != nil && b.Address != "" {
+			addresses.Insert(b.Address)
 		}
 	}
+	spec.RegistrationNamespaces, spec.Allow.Addresses = sets.List(namespaces), sets.List(addresses)
 	return &v1alpha1.Tenant{
 		ObjectMeta: metav1.ObjectMeta{Name: LocalTenant, UID: uid("Tenant", "", LocalTenant), Generation: 1},
 		Spec:       spec,

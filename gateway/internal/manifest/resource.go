@@ -16,7 +16,7 @@ import (
 type Resource struct {
 	schema.GroupVersionResource
 	Namespaced bool
-	// Guessed is true when the name rests on nothing but English plurals.
+	// Guessed is true when the name is only the English plural of the kind.
 	Guessed bool
 }
 
@@ -56,6 +56,18 @@ func (d *Document) IsCRD() bool {
 // IsNamespace says whether d is a Namespace.
 func (d *Document) IsNamespace() bool {
 	return d.Object.GetAPIVersion() == "v1" && d.Object.GetKind() == "Namespace"
+}
+
+// Namespaces returns the Namespaces among docs by name. Of two with one name,
+// the later counts.
+func Namespaces(docs []*Document) map[string]*unstructured.Unstructured {
+	namespaces := map[string]*unstructured.Unstructured{}
+	for _, d := range docs {
+		if d.IsNamespace() {
+			namespaces[d.Object.GetName()] = d.Object
+		}
+	}
+	return namespaces
 }
 
 // For returns the resource of a kind.

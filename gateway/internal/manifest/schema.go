@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -20,6 +21,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/yaml"
@@ -46,7 +48,7 @@ func (d *Document) IsPolicy() bool {
 	if kind.Group == v1alpha1.Group {
 		return true
 	}
-	// A Validator with a slip in its apiVersion must not be passed over.
+	// A Validator with a mistyped apiVersion must be refused, not ignored.
 	_, matches, _ := unstructured.NestedFieldNoCopy(d.Object.Object, "spec", "match", "rules")
 	return slices.Contains(policyKinds(), kind.Kind) &&
 		(matches || kind.Group == "" || strings.Contains(strings.ToLower(kind.Group), "usher"))
@@ -75,14 +77,14 @@ func (s *Schemas) Admit(ctx context.Context, d *Document, namespace string) (*un
 	object := d.Object.DeepCopy()
 	delete(object.Object, "status")
 
-	errs := d.duplicates(d.tree())
+	errs := d.duplicateKeys(d.tree())
 	_, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return nil, d.At("metadata").Errorf("%s: metadata: %v", d.Title(), err)
 	}
 	unknown = append(unknown, pruning.PruneWithOptions(object.Object, k.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	for _, path := range unknown {
-		errs = append(errs, d.At(path).Errorf("%s: unknown field %q%s", d.Title(), path, k.siblings(path)))
+		errs = append(errs, d.At(path).Errorf("%s: unknown field %q%s", d.Title(), path, k.validFields(path)))
 	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
@@ -106,6 +108,23 @@ func (s *Schemas) Admit(ctx context.Context, d *Document, namespace string) (*un
 	return object, errors.Join(errs...)
 }
 
+// Refusal says in one line why Admit would refuse a typed object, or returns "".
+func (s *Schemas) Refusal(ctx context.Context, object runtime.Object) string {
+	data, err := yaml.Marshal(object)
+	if err != nil {
+		return err.Error()
+	}
+	docs, err := Parse("", data)
+	if err == nil {
+		_, err = s.Admit(ctx, docs[0], "")
+	}
+	var causes []string
+	for _, fault := range Faults(err) {
+		causes = append(causes, fault.Cause)
+	}
+	return strings.Join(causes, "; ")
+}
+
 // GeneratedName returns a name of the length and form that an API server makes
 // from a generateName, but the same one every time.
 func GeneratedName(prefix string) string {
@@ -118,14 +137,14 @@ func (k *kindSchema) validate(ctx context.Context, object *unstructured.Unstruct
 	errs = append(errs, validation.ValidateCustomResource(nil, object.Object, k.openAPI)...)
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, k.structure, object.Object)...)
 	if len(errs) > 0 {
-		return errs // The rules rely on the types and bounds above.
+		return errs // The CEL rules assume valid types and bounds.
 	}
 	errs, _ = k.rules.Validate(ctx, nil, k.structure, object.Object, nil, celconfig.RuntimeCELCostBudget)
 	return errs
 }
 
-// siblings lists the fields that may stand where an unknown one does.
-func (k *kindSchema) siblings(path string) string {
+// validFields returns a hint that lists the fields allowed beside an unknown one.
+func (k *kindSchema) validFields(path string) string {
 	s := k.structure
 	steps := strings.Split(path, ".")
 	for _, step := range steps[:len(steps)-1] {
@@ -166,14 +185,12 @@ func compileSchema(file string) (*kindSchema, error) {
 	if err := yaml.Unmarshal(data, &crd); err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-		return v.Name == v1alpha1.GroupVersion.Version
-	})
-	if i < 0 {
-		return nil, fmt.Errorf("it lacks version %s", v1alpha1.GroupVersion.Version)
+	version, err := apihelpers.GetSchemaForVersion(&crd, v1alpha1.GroupVersion.Version)
+	if err != nil {
+		return nil, err
 	}
-	source := crd.Spec.Versions[i].Schema.OpenAPIV3Schema
-	delete(source.Properties, "status") // It is never checked, and holds half of the rules to compile.
+	source := version.OpenAPIV3Schema
+	delete(source.Properties, "status") // Admit drops status, and its rules would double the time to compile.
 	var props apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(source, &props, nil); err != nil {
 		return nil, err

@@ -11,58 +11,33 @@ import (
 	"time"
 
 	"github.com/usher-gateway/usher/gateway/internal/audit"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-const auditJSONStart = `{"format":"usher.dev/audit/v1","findings":[`
-
-type auditSummary struct {
-	// Objects counts those listed, and Checked those that a validator matched.
-	Objects int `json:"objects"`
-	Checked int `json:"checked"`
-	// These count findings.
-	Fail  int `json:"fail"`
-	Warn  int `json:"warn"`
-	Error int `json:"error"`
-}
+const (
+	auditJSONStart   = `{"format":"usher.dev/audit/v1","findings":[`
+	progressInterval = 2 * time.Second
+)
 
 // auditPrinter writes findings as they come, so that none is kept.
 type auditPrinter struct {
 	out, log    io.Writer
 	json, quiet bool
 
-	summary auditSummary
-	rows    int
+	rows int
 	// widths only grow, as later rows are not known yet.
-	widths [4]int
-	// failures has one entry for each validator that could not run.
-	failures     map[string]*repeated
+	widths       [4]int
 	lastProgress time.Time
 }
 
-// repeated is something that happened many times, with its first cause.
-type repeated struct {
-	count int
-	cause string
-}
-
-func (p *auditPrinter) page(t *audit.Target, objects []audit.Object) error {
-	var findings []audit.Finding
-	for i := range objects {
-		if p.summary.Objects++; len(objects[i].Outcomes) > 0 {
-			p.summary.Checked++
-		}
-		findings = append(findings, objects[i].Findings()...)
-	}
-	for _, f := range findings {
-		p.count(f)
-	}
+func (p *auditPrinter) page(resource string, findings []audit.Finding, soFar *audit.Result) error {
 	var out bytes.Buffer
 	if p.json {
 		p.writeJSON(&out, findings)
 	} else {
 		// A dead backend would fill the table. The summary names it once.
 		p.writeTable(&out, slices.DeleteFunc(findings, func(f audit.Finding) bool {
-			return f.Result == audit.Error && p.failures[f.Validator].count > 10
+			return f.Result == audit.Error && soFar.Failures[f.Validator].Objects > 10
 		}))
 	}
 	if _, err := out.WriteTo(p.out); err != nil {
@@ -70,26 +45,9 @@ func (p *auditPrinter) page(t *audit.Target, objects []audit.Object) error {
 	}
 	if !p.quiet && time.Since(p.lastProgress) >= progressInterval {
 		p.lastProgress = time.Now()
-		say(p.log, "auditing %s: %s so far", t.Name(), count(p.summary.Objects, "object"))
+		say(p.log, "auditing %s: %s so far", resource, verdict.Count(soFar.Summary.Objects, "object"))
 	}
 	return nil
-}
-
-func (p *auditPrinter) count(f audit.Finding) {
-	switch f.Result {
-	case audit.Fail:
-		p.summary.Fail++
-	case audit.Warn:
-		p.summary.Warn++
-	default:
-		if p.summary.Error++; p.failures == nil {
-			p.failures = map[string]*repeated{}
-		}
-		if p.failures[f.Validator] == nil {
-			p.failures[f.Validator] = &repeated{cause: f.Message}
-		}
-		p.failures[f.Validator].count++
-	}
 }
 
 func (p *auditPrinter) writeJSON(out *bytes.Buffer, findings []audit.Finding) {
@@ -124,28 +82,28 @@ func (p *auditPrinter) writeTable(out *bytes.Buffer, findings []audit.Finding) {
 	p.rows += len(rows)
 }
 
-func (p *auditPrinter) finish(gaps []audit.Gap) error {
+func (p *auditPrinter) finish(r *audit.Result) error {
 	if p.json {
 		start := "\n"
 		if p.rows == 0 {
 			start = auditJSONStart
 		}
-		rest, _ := json.Marshal(map[string]any{"summary": p.summary, "gaps": append([]audit.Gap{}, gaps...)}) // Plain values always marshal.
+		rest, _ := json.Marshal(map[string]any{"summary": r.Summary, "gaps": append([]audit.Gap{}, r.Gaps...)}) // Plain values always marshal.
 		if _, err := fmt.Fprintf(p.out, "%s],\n%s\n", start, rest[1:]); err != nil {
 			return err
 		}
 	}
-	for _, g := range gaps {
+	for _, g := range r.Gaps {
 		if g.Failed {
 			say(p.log, "error: %s: %s", g.Subject, g.Reason)
 		} else {
 			say(p.log, "warning: %s was not audited: %s", g.Subject, g.Reason)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.failures)) {
-		say(p.log, "error: %s could not run on %s: %s", name, count(p.failures[name].count, "object"), p.failures[name].cause)
+	for _, name := range slices.Sorted(maps.Keys(r.Failures)) {
+		say(p.log, "error: %s could not run on %s: %s", name, verdict.Count(r.Failures[name].Objects, "object"), r.Failures[name].FirstCause)
 	}
-	s := p.summary
-	say(p.log, "%s listed, %d checked: %d fail, %d warn, %d error", count(s.Objects, "object"), s.Checked, s.Fail, s.Warn, s.Error)
+	s := r.Summary
+	say(p.log, "%s listed, %d checked: %d fail, %d warn, %d error", verdict.Count(s.Objects, "object"), s.Checked, s.Fail, s.Warn, s.Error)
 	return nil
 }

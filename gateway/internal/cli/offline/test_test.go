@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/usher-gateway/usher/gateway/internal/simulate"
 	"github.com/usher-gateway/usher/plugins/stock"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
@@ -65,13 +66,13 @@ func TestVariantsOfTheExamplesGiveTheSameVerdicts(t *testing.T) {
 	objects := read(t, dir+"eu-arena.yaml") + "\n---\n" + read(t, dir+"ap-arena.yaml")
 	verdicts := func(policy, objects string) string {
 		_, out, log := check(t, policy, objects, "-o", "json")
-		var report testReport
+		var report simulate.Report
 		if err := json.Unmarshal([]byte(out), &report); err != nil || report.Summary.Denied == 0 || report.Summary.Allowed == 0 {
 			t.Fatalf("want a mix of results: %v\n%s%s", err, out, log)
 		}
 		var b strings.Builder
 		for _, o := range report.Objects {
-			fmt.Fprintln(&b, o.title(), o.Result, string(o.Mutated))
+			fmt.Fprintln(&b, o.Title(), o.Result, string(o.Mutated))
 			for _, v := range o.Validators {
 				fmt.Fprintln(&b, v.Name, v.Result, v.Violations)
 			}
@@ -167,7 +168,10 @@ func TestMachineFormatsStayWellFormedOnHostileNames(t *testing.T) {
 	_, text, _ := check(t, policy, object)
 	_, junit, _ := check(t, policy, object, "-o", "junit")
 	_, sarif, _ := check(t, policy, object, "-o", "sarif")
-	var suites junitSuites
+	var suites struct {
+		Failures int `xml:"failures,attr"`
+		Errors   int `xml:"errors,attr"`
+	}
 	if err := xml.Unmarshal([]byte(junit), &suites); err != nil || suites.Failures != 1 || suites.Errors != 1 {
 		t.Errorf("%v\n%s", err, junit)
 	}

@@ -8,28 +8,26 @@ import (
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/cli/command"
 	"github.com/usher-gateway/usher/gateway/internal/manifest"
+	"github.com/usher-gateway/usher/gateway/internal/simulate"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-// explainedObjects is how many objects get their reasons unasked when nothing matched.
+// explainedObjects is how many objects list their skipped validators without
+// --verbose, when no validator matched any object.
 const explainedObjects = 3
 
-func writeText(w io.Writer, report *testReport, verbose bool) {
+func writeText(w io.Writer, report *simulate.Report, verbose bool) {
 	if len(report.Objects) == 0 {
 		return
 	}
 	colour := command.Colour(w)
-	paint := func(word string, good bool) string {
-		switch {
-		case !colour:
-			return word
-		case good:
-			return "\x1b[32m" + word + "\x1b[0m"
-		default:
-			return "\x1b[31m" + word + "\x1b[0m"
-		}
-	}
 	heading := func(before, word string, good bool, after string) {
-		_, _ = fmt.Fprintln(w, oneLine(before)+paint(word, good)+oneLine(after))
+		if colour && good {
+			word = "\x1b[32m" + word + "\x1b[0m"
+		} else if colour {
+			word = "\x1b[31m" + word + "\x1b[0m"
+		}
+		_, _ = fmt.Fprintln(w, oneLine(before)+word+oneLine(after))
 	}
 	for i, o := range report.Objects {
 		var remark string
@@ -38,39 +36,39 @@ func writeText(w io.Writer, report *testReport, verbose bool) {
 		}
 		if c := o.Case; c != nil {
 			word := "ok"
-			if o.failed() {
+			if o.Failed() {
 				word = "FAIL"
 			}
-			heading(fmt.Sprintf("%s: %s: %s: ", c.Position, c.Suite, c.Name), word, !o.failed(), remark)
+			heading(fmt.Sprintf("%s: %s: %s: ", c.Position, c.Suite, c.Name), word, !o.Failed(), remark)
 			for _, mismatch := range c.Mismatches {
-				say(w, "  %s: %s", o.title(), mismatch)
+				say(w, "  %s: %s", o.Title(), mismatch)
 			}
-			if !o.failed() && !verbose {
+			if !o.Failed() && !verbose {
 				continue
 			}
 		} else {
-			heading(fmt.Sprintf("%s: %s: ", o.Position, o.title()), string(o.Result), o.Result == allowed, remark)
+			heading(fmt.Sprintf("%s: %s: ", o.Position, o.Title()), string(o.Result), o.Result == simulate.Allowed, remark)
 		}
-		for _, line := range o.details(verbose || len(o.Validators) == 0 && (o.failed() || report.nothingMatched() && i < explainedObjects)) {
+		for _, line := range details(o, verbose || len(o.Validators) == 0 && (o.Failed() || report.NothingMatched() && i < explainedObjects)) {
 			say(w, "  %s", line)
 		}
 	}
 
 	s, total := report.Summary, len(report.Objects)
 	if report.Objects[0].Case != nil {
-		say(w, "%s: %d as expected, %d not", count(total, "result"), total-s.Unexpected, s.Unexpected)
+		say(w, "%s: %d as expected, %d not", verdict.Count(total, "result"), total-s.Unexpected, s.Unexpected)
 		return
 	}
 	parts := []string{fmt.Sprintf("%d allowed", s.Allowed), fmt.Sprintf("%d denied", s.Denied)}
 	if s.Undecided > 0 {
 		parts = append(parts, fmt.Sprintf("%d undecided", s.Undecided))
 	}
-	say(w, "%s: %s", count(total, "object"), strings.Join(parts, ", "))
+	say(w, "%s: %s", verdict.Count(total, "object"), strings.Join(parts, ", "))
 }
 
-// details returns a line for all that validators said, and with all set, for
-// those that said nothing or did not fire.
-func (o *objectResult) details(all bool) (lines []string) {
+// details returns a line for each thing that a validator said. With all set, it
+// adds the validators that said nothing or did not fire.
+func details(o *simulate.ObjectResult, all bool) (lines []string) {
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	for _, v := range o.Validators {
 		for _, found := range v.Violations {
@@ -87,19 +85,19 @@ func (o *objectResult) details(all bool) (lines []string) {
 			add("warning: %s [%s]", warning, v.Name)
 		}
 		switch {
-		case v.Result == validatorFailed:
+		case v.Result == simulate.ValidatorFailed:
 			add("could not run: %s [%s]", v.Error, v.Name)
 		case len(v.PatchedPaths) > 0 && v.Mode == v1alpha1.ModeEnforce:
 			add("mutated %s [%s]", strings.Join(v.PatchedPaths, ", "), v.Name)
 		case len(v.PatchedPaths) > 0:
 			add("%s: would mutate %s [%s]", strings.ToLower(string(v.Mode)), strings.Join(v.PatchedPaths, ", "), v.Name)
-		case v.Result == validatorExempt:
+		case v.Result == simulate.ValidatorExempt:
 			add("exempt by Exemption %s [%s]", v.Exemption, v.Name)
 		case v.Truncated:
 			add("and more that were left out [%s]", v.Name)
 		case v.Excused > 0:
-			add("excused %s that the old object had [%s]", count(v.Excused, "violation"), v.Name)
-		case len(v.Violations) == 0 && (all || v.Result != validatorPassed):
+			add("excused %s that the old object had [%s]", verdict.Count(v.Excused, "violation"), v.Name)
+		case len(v.Violations) == 0 && (all || v.Result != simulate.ValidatorPassed):
 			add("%s [%s]", strings.ReplaceAll(v.Result, "-", " "), v.Name)
 		}
 	}

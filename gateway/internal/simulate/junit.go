@@ -1,4 +1,4 @@
-package offline
+package simulate
 
 import (
 	"cmp"
@@ -55,8 +55,9 @@ func (n *junitCounts) add(c junitCase) {
 	}
 }
 
-// writeJUnit makes a test suite of each file or Suite, and a case of each object.
-func writeJUnit(w io.Writer, report *testReport) error {
+// WriteJUnit writes the report as JUnit XML, with a test suite for each file or
+// Suite, and a case for each object. details gives the lines of a case's text.
+func (report *Report) WriteJUnit(w io.Writer, details func(*ObjectResult) []string) error {
 	var all junitSuites
 	suites := map[string]*junitSuite{}
 	add := func(c junitCase) {
@@ -70,16 +71,16 @@ func writeJUnit(w io.Writer, report *testReport) error {
 		all.add(c)
 	}
 	for _, o := range report.Objects {
-		c := junitCase{Name: o.title(), Class: o.File, File: o.File, Line: o.Line}
-		message, text := string(o.Result), strings.Join(o.details(false), "\n")
+		c := junitCase{Name: o.Title(), Class: o.File, File: o.File, Line: o.Line}
+		message, text := string(o.Result), strings.Join(details(o), "\n")
 		if o.Case != nil {
-			c = junitCase{Name: o.Case.Name + ": " + o.title(), Class: o.Case.Suite, File: o.Case.File, Line: o.Case.Line}
+			c = junitCase{Name: o.Case.Name + ": " + o.Title(), Class: o.Case.Suite, File: o.Case.File, Line: o.Case.Line}
 			message = strings.Join(o.Case.Mismatches, "; ")
 		}
 		switch {
-		case o.Result == undecided:
+		case o.Result == Undecided:
 			c.Error = &junitMessage{message, text}
-		case o.failed():
+		case o.Failed():
 			c.Failure = &junitMessage{message, text}
 		case o.Case == nil && len(o.Validators) == 0:
 			c.Skipped = &junitMessage{Message: "no validator matched"}
@@ -90,8 +91,8 @@ func writeJUnit(w io.Writer, report *testReport) error {
 	}
 	for _, f := range report.Errors {
 		add(junitCase{
-			Name: strings.TrimSpace("input " + f.position().String()), Class: cmp.Or(f.File, "usher"), File: f.File, Line: f.Line,
-			Error: &junitMessage{Message: f.Message},
+			Name: strings.TrimSpace("input " + f.Position.String()), Class: cmp.Or(f.File, "usher"), File: f.File, Line: f.Line,
+			Error: &junitMessage{Message: f.Cause},
 		})
 	}
 	data, err := xml.MarshalIndent(all, "", "  ")

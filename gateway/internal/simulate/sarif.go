@@ -1,4 +1,4 @@
-package offline
+package simulate
 
 import (
 	"maps"
@@ -13,9 +13,9 @@ import (
 
 type jsonObject = map[string]any
 
-// toSARIF makes a SARIF 2.1.0 log, in which each validator is a rule. What kept
-// the command from a verdict is a notification of a failed invocation.
-func toSARIF(report *testReport) jsonObject {
+// SARIF returns the report as a SARIF 2.1.0 log, to encode as JSON. Each validator
+// is a rule, and whatever prevented a verdict is a notification of a failed invocation.
+func (report *Report) SARIF() map[string]any {
 	results, notifications := []jsonObject{}, []jsonObject{}
 	ruleIDs := map[string]bool{}
 	result := func(rule, level, text string, at manifest.Position) {
@@ -27,35 +27,35 @@ func toSARIF(report *testReport) jsonObject {
 	for _, o := range report.Objects {
 		if o.Case != nil {
 			for _, mismatch := range o.Case.Mismatches {
-				result(o.Case.Suite, "error", o.Case.Name+": "+o.title()+": "+mismatch, o.Case.Position)
+				result(o.Case.Suite, "error", o.Case.Name+": "+o.Title()+": "+mismatch, o.Case.Position)
 			}
 		}
 		for _, v := range o.Validators {
-			if v.Result == validatorFailed {
-				notifications = append(notifications, sarifMessage("error", o.title()+": "+v.Name+" could not run: "+v.Error, o.Position))
+			if v.Result == ValidatorFailed {
+				notifications = append(notifications, sarifMessage("error", o.Title()+": "+v.Name+" could not run: "+v.Error, o.Position))
 			}
 			if o.Case != nil {
 				continue // A denial that a suite expects is no finding.
 			}
 			level := map[v1alpha1.Mode]string{v1alpha1.ModeEnforce: "error", v1alpha1.ModeWarn: "warning", v1alpha1.ModeAudit: "note"}[v.Mode]
 			for _, found := range v.Violations {
-				text := o.title() + ": " + found.String()
+				text := o.Title() + ": " + found.String()
 				if found.Fix != "" {
 					text += "; fix: " + found.Fix
 				}
 				result(v.Name, level, text, manifest.Position{File: o.File, Line: found.Line})
 			}
 			for _, warning := range v.Warnings {
-				result(v.Name, "warning", o.title()+": "+warning, o.Position)
+				result(v.Name, "warning", o.Title()+": "+warning, o.Position)
 			}
 		}
 	}
 	for _, f := range report.Errors {
-		notifications = append(notifications, sarifMessage("error", f.Message, f.position()))
+		notifications = append(notifications, sarifMessage("error", f.Cause, f.Position))
 	}
 	successful := len(notifications) == 0
 	for _, f := range report.Warnings {
-		notifications = append(notifications, sarifMessage("warning", f.Message, f.position()))
+		notifications = append(notifications, sarifMessage("warning", f.Cause, f.Position))
 	}
 	rules := []jsonObject{}
 	for _, id := range slices.Sorted(maps.Keys(ruleIDs)) {

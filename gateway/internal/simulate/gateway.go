@@ -1,0 +1,163 @@
+// Package simulate stands in for an API server and its gateway. It loads a policy
+// from files, turns manifests into the requests that applying them would send,
+// and runs both phases of admission on the real engine. Test does that for files
+// and for suites, and returns a Report that encodes as JSON, JUnit and SARIF.
+//
+// It may import manifest, the engine, backend and the pure packages. It talks to
+// no cluster.
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
+	"github.com/usher-gateway/usher/gateway/internal/backend"
+	"github.com/usher-gateway/usher/gateway/internal/backend/standalone"
+	"github.com/usher-gateway/usher/gateway/internal/decision"
+	"github.com/usher-gateway/usher/gateway/internal/engine"
+	"github.com/usher-gateway/usher/gateway/internal/manifest"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+)
+
+const checkParamsTimeout = 10 * time.Second
+
+// Options describe a gateway that exists only as files.
+type Options struct {
+	// Policy has the files and folders that hold the policy.
+	Policy []string
+	// PolicyNamespace is for the policy's objects that name none.
+	PolicyNamespace string
+	// Settings need no GatewayUser, which follows from the namespace.
+	Settings policy.Settings
+	// NamespaceLabels are set on every namespace.
+	NamespaceLabels map[string]string
+	// At is the time to simulate, or zero for the present.
+	At       time.Time
+	Backends *standalone.Backends
+}
+
+// Gateway runs the engine on a policy from files. It is not for concurrent use.
+type Gateway struct {
+	Policy   *manifest.Policy
+	Snapshot *policy.Snapshot
+	// Warnings are what a cluster would show in the status of the policy's objects.
+	Warnings []error
+
+	pool   *backend.Pool
+	engine *engine.Engine
+	at     time.Time
+}
+
+// NewGateway puts docs in force. It fails unless a real gateway would accept
+// all of them, since a verdict that leaves a validator out could mislead. Close it.
+func NewGateway(ctx context.Context, docs []*manifest.Document, o *Options) (*Gateway, error) {
+	p, err := manifest.LoadPolicy(ctx, docs, o.PolicyNamespace)
+	if err != nil {
+		return nil, err
+	}
+	if len(p.Config.Registrations) == 0 {
+		return nil, errors.New("the policy holds no Validator and no Mutator: check the paths given for it")
+	}
+	g := &Gateway{Policy: p, at: o.At}
+	config, compiler := p.Config, policy.NewCompiler()
+	config.Settings, config.Now = o.Settings, g.Now()
+	config.Settings.GatewayUser = "system:serviceaccount:" + o.Settings.Namespace + ":usher"
+
+	// The first compile only finds the backends to ask about parameters.
+	validators := compiler.Compile(config).Validators()
+	if g.pool, err = o.Backends.Connect(validators); err != nil {
+		return nil, err
+	}
+	config.Answers = g.checkParams(ctx, validators)
+	g.Snapshot = compiler.Compile(config)
+	g.engine = engine.New(engine.Options{Caller: g.pool, Now: g.Now, WaitForAudit: true})
+	if err := g.readStatus(); err != nil {
+		g.Close()
+		return nil, err
+	}
+	return g, nil
+}
+
+// checkParams returns the backends' answers. As in a real gateway, one that does
+// not answer has no objection. Its calls then fail, and say why.
+func (g *Gateway) checkParams(ctx context.Context, validators []*policy.Validator) map[policy.Question]acceptance.Answer {
+	answers := map[policy.Question]acceptance.Answer{}
+	for _, v := range validators {
+		ctx, cancel := context.WithTimeout(ctx, checkParamsTimeout)
+		if answer, err := g.pool.CheckParams(ctx, v); err == nil {
+			answers[v.Question()] = answer
+		}
+		cancel()
+	}
+	return answers
+}
+
+// Now is the simulated time.
+func (g *Gateway) Now() time.Time { return cmp.Or(g.at, time.Now()) }
+
+// Close drops the connections to the backends.
+func (g *Gateway) Close() {
+	g.engine.Close()
+	g.pool.Close()
+}
+
+// readStatus fills in Warnings, and fails for each spec that is not accepted.
+func (g *Gateway) readStatus() error {
+	var errs []error
+	for _, r := range g.Snapshot.Registrations {
+		d := g.Policy.Source(r.Kind, r.Namespace, r.Name)
+		if !r.Accepted() {
+			field, _, _ := strings.Cut(r.Message, ": ")
+			if r.Reason == v1alpha1.ReasonInvalidParams {
+				field = "spec.params"
+			}
+			errs = append(errs, d.At(field).Errorf("%s is not accepted (%s): %s", d.Title(), r.Reason, r.Message))
+		}
+		for _, warning := range r.Warnings {
+			g.Warnings = append(g.Warnings, d.Errorf("%s: %s", d.Title(), warning))
+		}
+	}
+	for _, t := range g.Snapshot.Tenants {
+		if t.Conflict != "" {
+			d := g.Policy.Source("Tenant", "", t.Name)
+			g.Warnings = append(g.Warnings, d.Errorf("%s: %s", d.Title(), t.Conflict))
+		}
+	}
+	for _, e := range g.Policy.Config.Exemptions {
+		d := g.Policy.Source("Exemption", e.Namespace, e.Name)
+		if !e.Spec.ExpiresAt.After(g.Now()) {
+			g.Warnings = append(g.Warnings, d.At("spec.expiresAt").Errorf("%s expired at %s", d.Title(), e.Spec.ExpiresAt.UTC().Format(time.RFC3339)))
+		}
+		for _, name := range e.Spec.Validators {
+			if g.Policy.Source("Validator", e.Namespace, name) == nil && g.Policy.Source("Mutator", e.Namespace, name) == nil {
+				g.Warnings = append(g.Warnings, d.At("spec.validators").Errorf("%s: the policy has no validator %q in its namespace, %s", d.Title(), name, e.Namespace))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Admit takes a request through admission in the API server's order: mutation,
+// then the generated name, then validation. It returns a Report for each phase,
+// but none for validation if a mutator refused the request.
+func (g *Gateway) Admit(ctx context.Context, r *review.Review) []*decision.Report {
+	mutation := g.engine.Review(ctx, g.Snapshot, policy.Mutating, r)
+	if !mutation.Decision.Allowed {
+		return []*decision.Report{mutation}
+	}
+	return []*decision.Report{mutation, g.engine.Review(ctx, g.Snapshot, policy.Validating, afterMutation(mutation))}
+}
+
+// namesGroup says whether some rule is meant for the group's resources by name.
+func (g *Gateway) namesGroup(group string) bool {
+	return slices.ContainsFunc(g.Policy.Rules(), func(rule v1alpha1.Rule) bool {
+		return slices.Contains(rule.APIGroups, group) && !slices.Contains(rule.Resources, "*") && !slices.Contains(rule.Resources, "*/*")
+	})
+}

@@ -1,0 +1,174 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/manifest"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/review"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
+)
+
+// Answer is what became of one object.
+type Answer string
+
+// The answers.
+const (
+	Allowed Answer = "allowed"
+	Denied  Answer = "denied"
+	// Undecided means that a validator could not run, whatever its failure policy.
+	Undecided Answer = "undecided"
+)
+
+// The results of a ValidatorResult.
+const (
+	ValidatorPassed        = "pass"
+	ValidatorDenied        = "deny"
+	ValidatorNotApplicable = "not-applicable"
+	ValidatorExempt        = "exempt"
+	ValidatorFailed        = "error"
+)
+
+// ObjectResult is all that happened to one object.
+type ObjectResult struct {
+	manifest.Position
+	APIVersion string            `json:"apiVersion"`
+	Kind       string            `json:"kind"`
+	Namespace  string            `json:"namespace,omitempty"`
+	Name       string            `json:"name"`
+	Operation  string            `json:"operation"`
+	Result     Answer            `json:"result"`
+	Case       *CaseResult       `json:"case,omitempty"`
+	Validators []ValidatorResult `json:"validators"`
+	Skipped    []Skip            `json:"skipped,omitempty"`
+	// Mutated is the object after mutation, if that changed it and it is no Secret.
+	Mutated json.RawMessage `json:"mutated,omitempty"`
+
+	// final is the object after mutation, even if it is a Secret.
+	final []byte
+}
+
+// CaseResult names the suite's case that an object belongs to, and says how the
+// object is not as the case expects.
+type CaseResult struct {
+	manifest.Position
+	Suite      string   `json:"suite"`
+	Name       string   `json:"name"`
+	Mismatches []string `json:"mismatches,omitempty"`
+}
+
+// ValidatorResult is what one validator or mutator made of an object.
+type ValidatorResult struct {
+	Name    string        `json:"name"`
+	Mutator bool          `json:"mutator,omitempty"`
+	Mode    v1alpha1.Mode `json:"mode"`
+	Result  string        `json:"result"`
+	// Blocks says that this denial refuses the request.
+	Blocks     bool        `json:"blocks,omitempty"`
+	Violations []Violation `json:"violations,omitempty"`
+	Warnings   []string    `json:"warnings,omitempty"`
+	Error      string      `json:"error,omitempty"`
+	// PatchedPaths are what a mutator changed, or in Warn and Audit would have.
+	PatchedPaths []string `json:"patchedPaths,omitempty"`
+	Exemption    string   `json:"exemption,omitempty"`
+	// Excused counts the violations that the old object already had.
+	Excused int `json:"excused,omitempty"`
+	// Truncated says that there were more violations or warnings than are kept.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Violation is one fault in an object, with its line in the object's file.
+type Violation struct {
+	Line    int    `json:"line"`
+	Rule    string `json:"rule,omitempty"`
+	Field   string `json:"field,omitempty"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+func (v Violation) String() string {
+	if v.Field == "" {
+		return v.Message
+	}
+	return v.Field + ": " + v.Message
+}
+
+// Skip is why a validator did not fire.
+type Skip struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// judge runs both phases on d's request. The result is for whoever gave the
+// object, so it has every word that the validators said, even about a Secret.
+func (g *Gateway) judge(ctx context.Context, d *manifest.Document, r *review.Review) *ObjectResult {
+	reports := g.Admit(ctx, r)
+	mutation := reports[0]
+	o := &ObjectResult{
+		Position: d.Position, APIVersion: d.Object.GetAPIVersion(), Kind: d.Object.GetKind(),
+		Name: cmp.Or(r.Name, d.Object.GetGenerateName()), Operation: string(r.Operation),
+		Result: Allowed, Validators: []ValidatorResult{}, Mutated: mutation.Redact().Objects.Mutated, final: r.Object.Raw,
+	}
+	if !d.IsNamespace() {
+		o.Namespace = r.Namespace
+	}
+	if len(mutation.Decision.Patch) > 0 {
+		o.final = mutation.Object
+	}
+	for _, report := range reports {
+		for i := range report.Outcomes {
+			o.Validators = append(o.Validators, newValidatorResult(d, report.Phase, &report.Outcomes[i]))
+		}
+		if !report.Decision.Allowed {
+			o.Result = Denied
+		}
+	}
+	if slices.ContainsFunc(o.Validators, func(v ValidatorResult) bool { return v.Result == ValidatorFailed }) {
+		o.Result = Undecided
+	}
+	for _, skip := range slices.Concat(
+		g.engine.Explain(ctx, g.Snapshot, policy.Mutating, r, g.Now()).Skips,
+		g.engine.Explain(ctx, g.Snapshot, policy.Validating, afterMutation(mutation), g.Now()).Skips,
+	) {
+		if name := skip.Validator.ID; !slices.ContainsFunc(o.Validators, func(v ValidatorResult) bool { return v.Name == name }) {
+			o.Skipped = append(o.Skipped, Skip{name, string(skip.Reason), skip.Detail})
+		}
+	}
+	return o
+}
+
+func newValidatorResult(d *manifest.Document, phase policy.Phase, o *verdict.Outcome) ValidatorResult {
+	v := ValidatorResult{
+		Name: o.ID(), Mutator: phase == policy.Mutating, Mode: o.Mode, Result: strings.ReplaceAll(o.Label(), "_", "-"), Blocks: o.Denies(),
+		Warnings: o.Warnings, PatchedPaths: o.PatchedPaths, Exemption: o.Exemption, Excused: o.Excused, Truncated: o.Truncated,
+	}
+	if o.Failure != nil {
+		v.Error = o.Failure.Message
+	}
+	for _, found := range o.Violations {
+		v.Violations = append(v.Violations, Violation{d.At(found.Field).Line, found.Rule, found.Field, found.Message, found.Fix})
+	}
+	return v
+}
+
+// Title names the object for people, such as "Pod games/web".
+func (o *ObjectResult) Title() string {
+	if o.Namespace == "" {
+		return o.Kind + " " + o.Name
+	}
+	return o.Kind + " " + o.Namespace + "/" + o.Name
+}
+
+// Failed says whether the object is denied or, in a suite, is not as expected.
+func (o *ObjectResult) Failed() bool {
+	if o.Case != nil {
+		return len(o.Case.Mismatches) > 0
+	}
+	return o.Result == Denied
+}

@@ -1,0 +1,133 @@
+package simulate
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/usher-gateway/usher/gateway/internal/manifest"
+)
+
+// TestOptions say what a Test runs.
+type TestOptions struct {
+	Options
+	// Request applies to every object, except where a suite's case differs. Its
+	// NamespaceLabels are replaced by those of the Options.
+	Request Request
+	// Suites has the files and folders with Suites. Without any, the objects in
+	// Files are checked, as updates if they are also in Old.
+	Suites, Files, Old []string
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+}
+
+// test is one run of Test.
+type test struct {
+	TestOptions
+	report *Report
+}
+
+// Test runs objects through a policy. What is wrong with the input is in the
+// Report, beside the results of the objects that could be checked.
+func Test(ctx context.Context, o TestOptions) *Report {
+	o.Request.NamespaceLabels = o.NamespaceLabels
+	t := &test{o, &Report{Format: "usher.dev/test/v1", Objects: []*ObjectResult{}, seen: map[manifest.Error]bool{}}}
+	if len(o.Suites) > 0 {
+		t.report.fail(t.runSuites(ctx))
+	} else {
+		t.report.fail(t.runFiles(ctx))
+	}
+	t.report.finish()
+	return t.report
+}
+
+func (t *test) runFiles(ctx context.Context) error {
+	files := t.Files
+	policyDocs, policyErr := manifest.Read(t.Policy, t.Stdin)
+	// A shell expands --policy *.yaml into one flag and many arguments.
+	for len(files) > 1 && files[0] != manifest.Stdin {
+		docs, err := manifest.Read(files[:1], nil)
+		if err != nil || !onlyPolicy(docs) {
+			break
+		}
+		t.report.warn(manifest.Position{File: files[0]}.Errorf("read as policy, since it holds nothing else; put --policy before it to say so"))
+		policyDocs, files = append(policyDocs, docs...), files[1:]
+	}
+	old, oldErr := manifest.Read(t.Old, t.Stdin)
+	objects, objectsErr := manifest.Read(files, t.Stdin)
+	if policyErr != nil || oldErr != nil {
+		return errors.Join(policyErr, oldErr, objectsErr)
+	}
+	g, err := NewGateway(ctx, policyDocs, &t.Options)
+	if err != nil {
+		return errors.Join(err, objectsErr)
+	}
+	defer g.Close()
+	if err := t.Backends.CheckAllUsed(); err != nil {
+		return err
+	}
+	t.report.warn(g.Warnings...)
+	if len(objects) == 0 && objectsErr == nil {
+		return errors.New("the input holds no object; if a command feeds it, see whether that failed")
+	}
+	_, err = t.check(ctx, g, t.Request, objects, old)
+	return errors.Join(objectsErr, err)
+}
+
+// onlyPolicy says whether docs hold a policy, and besides it only Namespaces and CRDs.
+func onlyPolicy(docs []*manifest.Document) bool {
+	return slices.ContainsFunc(docs, (*manifest.Document).IsPolicy) &&
+		!slices.ContainsFunc(docs, func(d *manifest.Document) bool { return !d.IsPolicy() && !d.IsNamespace() && !d.IsCRD() })
+}
+
+// check adds a result to the report for each object that makes a valid request.
+// It returns those results, and the faults of the other objects.
+func (t *test) check(ctx context.Context, g *Gateway, request Request, objects, old []*manifest.Document) ([]*ObjectResult, error) {
+	server := newAPIServer(request, g.Policy, slices.Concat(g.Policy.Others, old, objects), old)
+	var errs []error
+	for _, d := range old {
+		_, err := d.Check()
+		errs = append(errs, err)
+	}
+	var results []*ObjectResult
+	var schemas manifest.Schemas
+	foundOld := len(old) == 0
+	for _, d := range objects {
+		if ctx.Err() != nil {
+			break
+		}
+		if isSuite(d) {
+			t.report.warn(d.Errorf("%s is not run: pass it with --suite", d.Title()))
+			continue
+		}
+		unknown, err := d.Check()
+		t.report.warn(unknown...)
+		if err == nil && d.IsPolicy() {
+			_, err = schemas.Admit(ctx, d, server.namespaceOf(d))
+			if g.Policy.Source(d.Object.GetKind(), d.Object.GetNamespace(), d.Object.GetName()) == nil {
+				t.report.warn(d.Errorf("%s is checked as an object; pass it with --policy to put it in force", d.Title()))
+			}
+		}
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		r, err := server.review(d)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		foundOld = foundOld || server.old[server.key(d)] != nil
+		results = append(results, g.judge(ctx, d, r))
+		if resource := server.resources.For(d.Object.GroupVersionKind()); resource.Guessed && g.namesGroup(resource.Group) {
+			t.report.warn(d.At("kind").Errorf("no rule names %s, the resource assumed for kind %s; if it has another name, pass its CRD",
+				resource.GroupResource(), d.Object.GetKind()))
+		}
+	}
+	t.report.Objects = append(t.report.Objects, results...)
+	if !foundOld && len(results) > 0 {
+		errs = append(errs, old[0].Errorf("no old object has the kind, namespace and name of a new one, so no update was checked"))
+	}
+	return results, errors.Join(errs...)
+}
