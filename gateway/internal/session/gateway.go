@@ -105,12 +105,6 @@ func (g *Gateway) Close() {
 	}
 }
 
-func (g *Gateway) current() *credential {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.session
-}
-
 // keepConnected dials whenever a replica is missing.
 func (g *Gateway) keepConnected() {
 	for attempt, misses := 0, 0; g.ctx.Err() == nil; {
@@ -143,7 +137,9 @@ func (g *Gateway) keepConnected() {
 
 // addReplica dials once, and listens to the replica that answers.
 func (g *Gateway) addReplica(c Coverage, attempt int) error {
-	s := g.current()
+	g.mu.Lock()
+	s := g.session
+	g.mu.Unlock()
 	link, err := g.client.dial(g.ctx, s, c.Names, attempt)
 	if err != nil {
 		return err
@@ -221,7 +217,7 @@ func (g *Gateway) listen(r *Replica) {
 // left to expire, since a replica may still be using it.
 func (g *Gateway) keepRenewed() {
 	for wake.Pause(g.ctx, time.Second) {
-		old := g.current()
+		old := g.session // Only this goroutine changes it.
 		if time.Now().Before(old.renewAt) {
 			continue
 		}

@@ -81,7 +81,7 @@ func (l *callLog) call(call *tunnelv1.Call, r *review.Review, result verdict.Res
 	defer l.mu.Unlock()
 	if l.json {
 		// Calls are answered whether or not anybody reads the output.
-		_ = writeJSON(l.out, report, false)
+		_ = writeJSONLine(l.out, report)
 		return
 	}
 

@@ -108,7 +108,7 @@ func (o *explainOptions) run(cmd *cobra.Command) error {
 		}
 	}
 	if o.output.Format == "json" {
-		if err := writeJSON(cmd.OutOrStdout(), report, true); err != nil {
+		if err := command.WriteJSON(cmd.OutOrStdout(), report); err != nil {
 			return err
 		}
 	}

@@ -79,13 +79,15 @@ func (o *statusOptions) run(cmd *cobra.Command) error {
 }
 
 func (o *statusOptions) print(w io.Writer, report *overview.Report) error {
-	if o.output.Format == "json" {
-		return writeJSON(w, report, !o.watch)
-	}
 	separator := ""
-	if file, ok := w.(*os.File); o.watch && ok && term.IsTerminal(int(file.Fd())) { //nolint:gosec // A descriptor fits an int.
+	switch file, isFile := w.(*os.File); {
+	case o.output.Format == "json" && o.watch:
+		return writeJSONLine(w, report)
+	case o.output.Format == "json":
+		return command.WriteJSON(w, report)
+	case o.watch && isFile && term.IsTerminal(int(file.Fd())): //nolint:gosec // A descriptor fits an int.
 		separator = clearScreen
-	} else if o.watch {
+	case o.watch:
 		separator = "\n"
 	}
 	_, err := io.WriteString(w, separator+statusText(report))

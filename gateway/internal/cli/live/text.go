@@ -75,11 +75,8 @@ func brief(d time.Duration) string {
 	return fmt.Sprintf("%.1fms", d.Seconds()*1000)
 }
 
-func writeJSON(w io.Writer, value any, indent bool) error {
+func writeJSONLine(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	if indent {
-		encoder.SetIndent("", "  ")
-	}
 	return encoder.Encode(value)
 }
