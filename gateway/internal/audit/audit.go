@@ -86,7 +86,7 @@ func Run(ctx context.Context, client *kube.Client, o Options) (*Result, error) {
 	}
 	a := &auditor{
 		Options: o, snapshot: loaded.Snapshot, result: Result{Failures: map[string]Failure{}},
-		api:     rawClient{client.Discovery(), flowcontrol.NewTokenBucketRateLimiter(o.QPS, requestBurst)},
+		api:     rawClient{client, flowcontrol.NewTokenBucketRateLimiter(o.QPS, requestBurst)},
 		limiter: rate.NewLimiter(cmp.Or(rate.Limit(o.Rate), rate.Inf), workers),
 		engine:  engine.New(engine.Options{Caller: pool, WaitForAudit: true}),
 	}

@@ -63,7 +63,7 @@ func reportResource(namespaced bool) schema.GroupVersionResource {
 // newReportWriter fails if the cluster cannot hold reports. With a namespace it
 // touches no others.
 func newReportWriter(ctx context.Context, api rawClient, namespace string, now time.Time) (*reportWriter, error) {
-	_, err := api.ServerResourcesForGroupVersionWithContext(ctx, reportResource(true).GroupVersion().String())
+	_, err := api.Discovery().ServerResourcesForGroupVersionWithContext(ctx, reportResource(true).GroupVersion().String())
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("the cluster does not serve %s: install the OpenReports CRDs, or leave out --write-reports", reportResource(true).GroupVersion())
 	}

@@ -103,7 +103,7 @@ func versionFor(v *policy.Validator, resource *servedResource) string {
 func discover(ctx context.Context, api rawClient) ([]*servedResource, map[schema.GroupVersion]error, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout)
 	defer cancel()
-	groups, lists, err := api.ServerGroupsAndResourcesWithContext(ctx)
+	groups, lists, err := api.Discovery().ServerGroupsAndResourcesWithContext(ctx)
 	var unanswered map[schema.GroupVersion]error
 	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
 		unanswered = partial.Groups

@@ -4,6 +4,7 @@
 package breakglass
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/status"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
 	"github.com/usher-gateway/usher/gateway/internal/wake"
 )
 
@@ -106,14 +108,7 @@ func knownTarget(snapshot *policy.Snapshot, target v1alpha1.BreakGlassTarget) er
 
 func some(names []string) string {
 	slices.Sort(names)
-	switch {
-	case len(names) == 0:
-		return "none"
-	case len(names) > maxSuggestions:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxSuggestions], ", "), len(names)-maxSuggestions)
-	default:
-		return strings.Join(names, ", ")
-	}
+	return cmp.Or(verdict.FirstFew(names, maxSuggestions), "none")
 }
 
 // End deletes the active BreakGlasses that have the target, or the names, or

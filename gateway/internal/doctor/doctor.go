@@ -7,9 +7,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/usher-gateway/usher/gateway/internal/installation"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
 // Status says how a finding bears on the installation.
@@ -91,14 +91,7 @@ func orElse(findings []Finding, good Finding) []Finding {
 	return findings
 }
 
-// firstFew joins the first items, and counts the rest.
-func firstFew(items []string) string {
-	const shown = 5
-	if len(items) <= shown {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-}
+func firstFew(items []string) string { return verdict.FirstFew(items, 5) }
 
 // readLogs is the fix for a fault whose cause only the gateway knows.
 func readLogs(in *installation.Installation) string {

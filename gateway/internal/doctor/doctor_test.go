@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -99,10 +100,10 @@ status: {conditions: [{type: Established, status: "True"}]}`
 
 func TestARuleIsOneRightForEachCombination(t *testing.T) {
 	var got []string
-	for _, right := range expandRule(rbacv1.PolicyRule{
+	for _, right := range kube.Rights(rbacv1.PolicyRule{
 		APIGroups: []string{"usher.dev"}, Resources: []string{"tenants/status"}, ResourceNames: []string{"games"}, Verbs: []string{"get", "patch"},
 	}, "home") {
-		got = append(got, describeRight(right))
+		got = append(got, right.Describe(" "))
 	}
 	if want := []string{"get tenants.usher.dev/status games in home", "patch tenants.usher.dev/status games in home"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
@@ -111,7 +112,7 @@ func TestARuleIsOneRightForEachCombination(t *testing.T) {
 
 func TestForeignLabelsLeavesOutUshersOwn(t *testing.T) {
 	selector := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "team"}, {Key: "kubernetes.io/metadata.name"}, {Key: "control-plane"}}}
-	if got := foreignLabels([]storedEntry{{selector: selector}, {selector: selector}, {}}, "team"); !slices.Equal(got, []string{"control-plane"}) {
+	if got := foreignLabels([]admissionv1.MutatingWebhook{{NamespaceSelector: selector}, {NamespaceSelector: selector}, {}}, "team"); !slices.Equal(got, []string{"control-plane"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -7,42 +7,30 @@ import (
 	"strings"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/control/entrywriter"
 	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/installation"
 	"github.com/usher-gateway/usher/gateway/internal/kube"
+	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/wake"
 )
 
 // settleTime is how long the leader is given to finish a write that is under way.
 const settleTime = time.Second
 
-// A storedEntry is what the checks read of a webhook of either kind.
-type storedEntry struct {
-	endpoint endpoint
-	selector *metav1.LabelSelector
-}
-
 // storedEntries returns both configurations' entries, and the validating one's annotations.
-func storedEntries(ctx context.Context, in *installation.Installation) (all []storedEntry, annotations map[string]string, err error) {
-	api := in.Client.AdmissionregistrationV1()
-	validating, err1 := api.ValidatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
-	mutating, err2 := api.MutatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
-	for _, w := range validating.Webhooks {
-		all = append(all, storedEntry{w.ClientConfig, w.NamespaceSelector})
-	}
-	for _, w := range mutating.Webhooks {
-		all = append(all, storedEntry{w.ClientConfig, w.NamespaceSelector})
-	}
-	return all, validating.Annotations, cmp.Or(client.IgnoreNotFound(err1), client.IgnoreNotFound(err2))
+func storedEntries(ctx context.Context, in *installation.Installation) ([]admissionv1.MutatingWebhook, map[string]string, error) {
+	validating, err1 := in.Client.ReadEntries(ctx, policy.Validating)
+	mutating, err2 := in.Client.ReadEntries(ctx, policy.Mutating)
+	return append(validating.Webhooks, mutating.Webhooks...), validating.Annotations, cmp.Or(err1, err2)
 }
 
 // checkEntries compiles the cluster's policy as the gateway does, and compares.
@@ -88,10 +76,10 @@ func compareEntries(ctx context.Context, in *installation.Installation) ([]Findi
 }
 
 // foreignLabels returns the labels in the entries' selectors that Usher did not put there.
-func foreignLabels(stored []storedEntry, tenantLabel string) []string {
+func foreignLabels(stored []admissionv1.MutatingWebhook, tenantLabel string) []string {
 	keys := sets.New[string]()
 	for _, entry := range stored {
-		for _, r := range ptr.Deref(entry.selector, metav1.LabelSelector{}).MatchExpressions {
+		for _, r := range ptr.Deref(entry.NamespaceSelector, metav1.LabelSelector{}).MatchExpressions {
 			keys.Insert(r.Key)
 		}
 	}

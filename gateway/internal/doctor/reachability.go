@@ -93,8 +93,8 @@ func storedEndpoints(ctx context.Context, in *installation.Installation) (all []
 		return nil, err
 	}
 	for _, entry := range stored {
-		if !slices.ContainsFunc(all, func(e endpoint) bool { return equality.Semantic.DeepEqual(e, entry.endpoint) }) {
-			all = append(all, entry.endpoint)
+		if !slices.ContainsFunc(all, func(e endpoint) bool { return equality.Semantic.DeepEqual(e, entry.ClientConfig) }) {
+			all = append(all, entry.ClientConfig)
 		}
 	}
 	if len(all) > 0 {

@@ -80,17 +80,11 @@ func (want contents) webhooks(current []admissionv1.MutatingWebhook) []admission
 			TimeoutSeconds:          new(e.TimeoutSeconds),
 			AdmissionReviewVersions: []string{"v1"},
 			MatchConditions:         e.MatchConditions,
-			ReinvocationPolicy:      new(admissionv1.IfNeededReinvocationPolicy),
 		}).DeepCopy()
-		if w.NamespaceSelector == nil {
-			w.NamespaceSelector = &metav1.LabelSelector{}
+		if want.phase == policy.Mutating {
+			w.ReinvocationPolicy = new(admissionv1.IfNeededReinvocationPolicy)
 		}
 		w.NamespaceSelector.MatchExpressions = append(w.NamespaceSelector.MatchExpressions, added[w.Name]...)
-		for i := range w.Rules {
-			if w.Rules[i].Scope == nil {
-				w.Rules[i].Scope = new(admissionv1.AllScopes)
-			}
-		}
 		all = append(all, *w)
 	}
 	return all
@@ -118,13 +112,20 @@ func (want contents) sameWebhooks(current, desired []admissionv1.MutatingWebhook
 // Configuration is a webhook configuration of either kind. A validating entry
 // is a mutating one less ReinvocationPolicy, so the mutating type holds both.
 type Configuration struct {
-	metav1.ObjectMeta
-	Webhooks []admissionv1.MutatingWebhook
+	admissionv1.MutatingWebhookConfiguration `json:",inline"`
+}
+
+// KindOf returns the kind of a phase's Configuration.
+func KindOf(phase policy.Phase) string {
+	if phase == policy.Mutating {
+		return "MutatingWebhookConfiguration"
+	}
+	return "ValidatingWebhookConfiguration"
 }
 
 // Update gives c a phase's entries, and says whether anything changed.
 func (c *Configuration) Update(s *policy.Snapshot, served rules.Served, phase policy.Phase, endpoint Endpoint) (bool, error) {
-	want := contents{entries: For(s, served, phase), endpoint: endpoint, settings: s.Settings}
+	want := contents{phase: phase, entries: For(s, served, phase), endpoint: endpoint, settings: s.Settings}
 	for _, b := range s.BreakGlasses {
 		if b.Active {
 			want.breakGlasses = append(want.breakGlasses, b.Name)
@@ -135,6 +136,7 @@ func (c *Configuration) Update(s *policy.Snapshot, served rules.Served, phase po
 
 // contents is what a configuration should hold.
 type contents struct {
+	phase        policy.Phase
 	entries      []Entry
 	endpoint     Endpoint
 	settings     policy.Settings
@@ -163,36 +165,4 @@ func (want contents) apply(c *Configuration) (bool, error) {
 	changed := !maps.Equal(annotations, c.Annotations) || !want.sameWebhooks(c.Webhooks, desired)
 	c.Webhooks = desired
 	return changed, nil
-}
-
-// FromValidating returns a validating configuration as a Configuration.
-func FromValidating(v *admissionv1.ValidatingWebhookConfiguration) *Configuration {
-	c := &Configuration{ObjectMeta: v.ObjectMeta}
-	for _, w := range v.Webhooks {
-		c.Webhooks = append(c.Webhooks, admissionv1.MutatingWebhook{
-			Name: w.Name, ClientConfig: w.ClientConfig, Rules: w.Rules, FailurePolicy: w.FailurePolicy, MatchPolicy: w.MatchPolicy,
-			NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, SideEffects: w.SideEffects,
-			TimeoutSeconds: w.TimeoutSeconds, AdmissionReviewVersions: w.AdmissionReviewVersions, MatchConditions: w.MatchConditions,
-			ReinvocationPolicy: new(admissionv1.IfNeededReinvocationPolicy),
-		})
-	}
-	return c
-}
-
-// Validating returns c as the API server stores a validating configuration.
-func (c *Configuration) Validating() *admissionv1.ValidatingWebhookConfiguration {
-	v := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: c.ObjectMeta}
-	for _, w := range c.Webhooks {
-		v.Webhooks = append(v.Webhooks, admissionv1.ValidatingWebhook{
-			Name: w.Name, ClientConfig: w.ClientConfig, Rules: w.Rules, FailurePolicy: w.FailurePolicy, MatchPolicy: w.MatchPolicy,
-			NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, SideEffects: w.SideEffects,
-			TimeoutSeconds: w.TimeoutSeconds, AdmissionReviewVersions: w.AdmissionReviewVersions, MatchConditions: w.MatchConditions,
-		})
-	}
-	return v
-}
-
-// Mutating returns c as the API server stores a mutating configuration.
-func (c *Configuration) Mutating() *admissionv1.MutatingWebhookConfiguration {
-	return &admissionv1.MutatingWebhookConfiguration{ObjectMeta: c.ObjectMeta, Webhooks: c.Webhooks}
 }

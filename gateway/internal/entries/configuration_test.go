@@ -69,7 +69,7 @@ func TestBreakGlassAlwaysChangesTheConfiguration(t *testing.T) {
 	p, stored := oneEntry("usher.dev/tenant"), &Configuration{}
 	applied(t, p, stored)
 	for _, names := range [][]string{{"a"}, {"a", "b"}, nil} {
-		if p.breakGlasses = names; !applied(t, p, stored) || applied(t, p, FromValidating(stored.Validating())) {
+		if p.breakGlasses = names; !applied(t, p, stored) || applied(t, p, stored) {
 			t.Errorf("%v did not change it exactly once", names)
 		}
 	}

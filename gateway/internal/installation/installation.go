@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
@@ -32,8 +31,8 @@ type Installation struct {
 
 // Find looks for Usher. An empty namespace means the one that the gateway recorded.
 func Find(ctx context.Context, client *kube.Client, namespace string) (*Installation, error) {
-	configuration, err := client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
+	configuration, err := client.ReadEntries(ctx, policy.Validating)
+	if err != nil {
 		return nil, fmt.Errorf("looking for Usher, which takes a cluster administrator's rights: %w", err)
 	}
 	// Damaged settings must not stop the commands that are there to deal with damage.

@@ -148,7 +148,7 @@ func (k *Cache) Start(ctx context.Context) error {
 
 // ping is the cheapest request that the gateway's role permits.
 func (k *Cache) ping(ctx context.Context) error {
-	return k.client.request("GET", BreakGlass, "").Param("limit", "1").Param("resourceVersion", "0").Do(ctx).Error()
+	return k.client.Request("GET", BreakGlass.Resource(), "").Param("limit", "1").Param("resourceVersion", "0").Do(ctx).Error()
 }
 
 // Synced is closed once the Cache has every object.

@@ -7,15 +7,19 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -70,6 +74,55 @@ func newMapper() *meta.DefaultRESTMapper {
 		mapper.Add(kind.groupVersionKind(), meta.RESTScopeRoot)
 	}
 	return mapper
+}
+
+// Request addresses a resource of any kind, in one namespace or with "" in all,
+// and asks for JSON.
+func (c *Client) Request(verb string, resource schema.GroupVersionResource, namespace string) *rest.Request {
+	prefix := []string{"/apis", resource.Group, resource.Version}
+	if resource.Group == "" {
+		prefix = []string{"/api", resource.Version}
+	}
+	return c.Discovery().RESTClient().Verb(verb).SetHeader("Accept", runtime.ContentTypeJSON).
+		AbsPath(prefix...).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
+}
+
+// Decode reads the answer to a Request.
+func Decode(result rest.Result, into any) error {
+	// Unlike Raw, Error has the API server's own status.
+	if err := result.Error(); err != nil {
+		return err
+	}
+	body, _ := result.Raw()
+	return json.Unmarshal(body, into)
+}
+
+// Pages calls each with every page of a list.
+func Pages[T any](ctx context.Context, list func() *rest.Request, pageSize int, each func([]T) error) error {
+	for next := ""; ; {
+		var page struct {
+			Metadata metav1.ListMeta `json:"metadata"`
+			Items    []T             `json:"items"`
+		}
+		err := Decode(list().Param("limit", strconv.Itoa(pageSize)).Param("continue", next).Do(ctx), &page)
+		// In a long list the continue token expires. The error then holds a new one,
+		// which goes on from the same object in the cluster's present state.
+		if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsResourceExpired(err) {
+			if token := status.ErrStatus.Continue; token != "" && token != next {
+				next = token
+				continue
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if err := each(page.Items); err != nil {
+			return err
+		}
+		if next = page.Metadata.Continue; next == "" {
+			return nil
+		}
+	}
 }
 
 // User returns the name under which the API server knows this client.

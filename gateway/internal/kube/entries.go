@@ -2,59 +2,47 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
-// ReadEntries returns a phase's configuration. One that does not exist comes back
-// empty, with no resource version.
-func (c *Client) ReadEntries(ctx context.Context, phase policy.Phase) (*entries.Configuration, error) {
-	api := c.AdmissionregistrationV1()
-	if phase == policy.Mutating {
-		m, err := api.MutatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
-		if err != nil {
-			return orEmpty(err)
-		}
-		return &entries.Configuration{ObjectMeta: m.ObjectMeta, Webhooks: m.Webhooks}, nil
+// ReadAdmission reads an object of the group admissionregistration.k8s.io. One
+// that does not exist comes back with only its kind and name, ready for SaveAdmission.
+func (c *Client) ReadAdmission(ctx context.Context, kind, name string, into client.Object) error {
+	into.GetObjectKind().SetGroupVersionKind(registrationv1.SchemeGroupVersion.WithKind(kind))
+	into.SetName(name)
+	return client.IgnoreNotFound(Decode(c.Request("GET", resourceOf(into), "").Name(name).Do(ctx), into))
+}
+
+// SaveAdmission creates an object that has no resource version. It updates any
+// other, unless someone has written it since it was read.
+func (c *Client) SaveAdmission(ctx context.Context, object client.Object) error {
+	request := c.Request("POST", resourceOf(object), "")
+	if object.GetResourceVersion() != "" {
+		request = request.Verb("PUT").Name(object.GetName())
 	}
-	v, err := api.ValidatingWebhookConfigurations().Get(ctx, entries.ConfigurationName, metav1.GetOptions{})
+	body, err := json.Marshal(object)
 	if err != nil {
-		return orEmpty(err)
+		return err
 	}
-	return entries.FromValidating(v), nil
+	return request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx).Error()
 }
 
-func orEmpty(err error) (*entries.Configuration, error) {
-	if apierrors.IsNotFound(err) {
-		return &entries.Configuration{ObjectMeta: metav1.ObjectMeta{Name: entries.ConfigurationName}}, nil
-	}
-	return nil, err
+func resourceOf(object client.Object) schema.GroupVersionResource {
+	resource, _ := meta.UnsafeGuessKindToResource(object.GetObjectKind().GroupVersionKind())
+	return resource
 }
 
-// WriteEntries stores what ReadEntries returned, as Save does.
-func (c *Client) WriteEntries(ctx context.Context, phase policy.Phase, configuration *entries.Configuration) error {
-	if phase == policy.Mutating {
-		return Save(ctx, c.AdmissionregistrationV1().MutatingWebhookConfigurations(), configuration.Mutating())
-	}
-	return Save(ctx, c.AdmissionregistrationV1().ValidatingWebhookConfigurations(), configuration.Validating())
-}
-
-type resource[T any] interface {
-	Create(context.Context, T, metav1.CreateOptions) (T, error)
-	Update(context.Context, T, metav1.UpdateOptions) (T, error)
-}
-
-// Save creates an object that has no resource version. It updates any other,
-// unless someone has written it since it was read.
-func Save[T metav1.Object](ctx context.Context, api resource[T], object T) (err error) {
-	if object.GetResourceVersion() == "" {
-		_, err = api.Create(ctx, object, metav1.CreateOptions{})
-	} else {
-		_, err = api.Update(ctx, object, metav1.UpdateOptions{})
-	}
-	return err
+// ReadEntries returns a phase's webhook configuration, as ReadAdmission does.
+func (c *Client) ReadEntries(ctx context.Context, phase policy.Phase) (*entries.Configuration, error) {
+	var stored entries.Configuration
+	return &stored, c.ReadAdmission(ctx, entries.KindOf(phase), entries.ConfigurationName, &stored)
 }

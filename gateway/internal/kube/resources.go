@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -36,10 +35,10 @@ func (k Kind) groupVersionKind() schema.GroupVersionKind {
 	return v1alpha1.GroupVersion.WithKind(string(k))
 }
 
-// Resource is the kind's name in URLs and RBAC rules.
-func (k Kind) Resource() string {
+// Resource is the kind as URLs and RBAC rules name it.
+func (k Kind) Resource() schema.GroupVersionResource {
 	plural, _ := meta.UnsafeGuessKindToResource(k.groupVersionKind())
-	return plural.Resource
+	return plural
 }
 
 // Key names one object.
@@ -48,39 +47,24 @@ type Key struct {
 	Namespace, Name string
 }
 
-// request addresses a collection, in one namespace or with "" in all.
-func (c *Client) request(verb string, kind Kind, namespace string) *rest.Request {
-	return c.Discovery().RESTClient().Verb(verb).
-		SetHeader("Accept", runtime.ContentTypeJSON).
-		AbsPath("/apis", v1alpha1.GroupVersion.Group, v1alpha1.GroupVersion.Version).
-		NamespaceIfScoped(namespace, namespace != "").
-		Resource(kind.Resource())
-}
-
 // List returns the objects of a kind, in one namespace or with "" in all. T is
 // the kind's type in Stored.Object.
 func List[T any](ctx context.Context, c *Client, kind Kind, namespace string) ([]*T, error) {
 	var objects []*T
-	for next := ""; ; {
-		var page struct {
-			Metadata metav1.ListMeta   `json:"metadata"`
-			Items    []json.RawMessage `json:"items"`
+	err := Pages(ctx, func() *rest.Request { return c.Request("GET", kind.Resource(), namespace) }, 500, func(items []json.RawMessage) error {
+		for _, item := range items {
+			stored, err := decodeStored(kind, item)
+			if err != nil {
+				return err
+			}
+			objects = append(objects, any(stored.Object).(*T))
 		}
-		result := c.request("GET", kind, namespace).Param("limit", "500").Param("continue", next).Do(ctx)
-		body, _ := result.Raw() // Unlike its error, result.Error has the API server's own message.
-		err := cmp.Or(result.Error(), json.Unmarshal(body, &page))
-		for _, item := range page.Items {
-			stored, undecodable := decodeStored(kind, item)
-			object, _ := any(stored.Object).(*T)
-			objects, err = append(objects, object), cmp.Or(err, undecodable)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("listing %s.%s: %w", kind.Resource(), v1alpha1.Group, err)
-		}
-		if next = page.Metadata.Continue; next == "" {
-			return objects, nil
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", kind.Resource().GroupResource(), err)
 	}
+	return objects, nil
 }
 
 // WriteStatus replaces an object's status, or fails with a conflict if the
@@ -93,7 +77,7 @@ func (c *Client) WriteStatus(ctx context.Context, kind Kind, object metav1.Objec
 	if err != nil {
 		return err
 	}
-	return c.request("PATCH", kind, object.GetNamespace()).Name(object.GetName()).SubResource("status").
+	return c.Request("PATCH", kind.Resource(), object.GetNamespace()).Name(object.GetName()).SubResource("status").
 		SetHeader("Content-Type", string(types.JSONPatchType)).Body(patch).Do(ctx).Error()
 }
 

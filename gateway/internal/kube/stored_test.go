@@ -44,7 +44,7 @@ func TestUnreadablePartsAreLeftOutAndTheRestKept(t *testing.T) {
 func TestKindsHaveTheirCRDsNames(t *testing.T) {
 	var got []string
 	for _, kind := range Kinds() {
-		got = append(got, kind.Resource())
+		got = append(got, kind.Resource().Resource)
 	}
 	if want := []string{"tenants", "validators", "mutators", "exemptions", "breakglasses"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -81,8 +80,8 @@ func checkCRDs(ctx context.Context, c *kube.Client) error {
 	}
 	var missing []string
 	for _, kind := range kube.Kinds() {
-		if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == kind.Resource() }) {
-			missing = append(missing, kind.Resource()+"."+v1alpha1.Group)
+		if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == kind.Resource().Resource }) {
+			missing = append(missing, kind.Resource().GroupResource().String())
 		}
 	}
 	if len(missing) > 0 {
@@ -92,69 +91,47 @@ func checkCRDs(ctx context.Context, c *kube.Client) error {
 }
 
 // rights are those that watching, leading and writing entries and statuses need.
-func rights(namespace string, guard bool) []authorizationv1.ResourceAttributes {
-	var all []authorizationv1.ResourceAttributes
-	add := func(verbs, group, resource, namespace, name string) {
-		resource, subresource, _ := strings.Cut(resource, "/")
-		for verb := range strings.FieldsSeq(verbs) {
-			right := authorizationv1.ResourceAttributes{Verb: verb, Group: group, Resource: resource, Subresource: subresource, Namespace: namespace}
-			if verb != "create" {
-				right.Name = name
-			}
-			all = append(all, right)
-		}
+func rights(namespace string, guard bool) (all []kube.Right) {
+	add := func(verbs, group, resource, namespace string, names ...string) {
+		rule := rbacv1.PolicyRule{Verbs: strings.Fields(verbs), APIGroups: []string{group}, Resources: []string{resource}, ResourceNames: names}
+		all = append(all, kube.Rights(rule, namespace)...)
+	}
+	maintain := func(resource, name string) {
+		add("create", "admissionregistration.k8s.io", resource, "")
+		add("get list watch update", "admissionregistration.k8s.io", resource, "", name)
 	}
 	for _, kind := range kube.Kinds() {
-		add("list watch", v1alpha1.Group, kind.Resource(), "", "")
-		add("patch", v1alpha1.Group, kind.Resource()+"/status", "", "")
+		add("list watch", v1alpha1.Group, kind.Resource().Resource, "")
+		add("patch", v1alpha1.Group, kind.Resource().Resource+"/status", "")
 	}
-	add("get list watch", "", "namespaces", "", "")
-	add("list watch", "", "services", "", "")
-	add("list watch", "discovery.k8s.io", "endpointslices", "", "")
-	add("create", "", "events", "", "")
+	add("get list watch", "", "namespaces", "")
+	add("list watch", "", "services", "")
+	add("list watch", "discovery.k8s.io", "endpointslices", "")
+	add("create", "", "events", "")
 	add("get", "", "serviceaccounts", namespace, uninstall.ServiceAccount)
 	add("get update", "coordination.k8s.io", "leases", namespace, kube.LeaseName)
-	const admission, maintain = "admissionregistration.k8s.io", "create get list watch update"
-	add(maintain, admission, "validatingwebhookconfigurations", "", entries.ConfigurationName)
-	add(maintain, admission, "mutatingwebhookconfigurations", "", entries.ConfigurationName)
+	maintain("validatingwebhookconfigurations", entries.ConfigurationName)
+	maintain("mutatingwebhookconfigurations", entries.ConfigurationName)
 	if guard {
-		add(maintain, admission, "validatingadmissionpolicies", "", entries.GuardName)
-		add(maintain, admission, "validatingadmissionpolicybindings", "", entries.GuardName)
+		maintain("validatingadmissionpolicies", entries.GuardName)
+		maintain("validatingadmissionpolicybindings", entries.GuardName)
 	}
 	return all
 }
 
-func checkRights(ctx context.Context, c *kube.Client, user string, rights []authorizationv1.ResourceAttributes) error {
-	missing := make([]string, len(rights))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, right := range rights {
-		group.Go(func() error {
-			review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
-			review, err := c.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
-			if err == nil && !review.Status.Allowed {
-				missing[i] = describeRight(right)
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+func checkRights(ctx context.Context, c *kube.Client, user string, rights []kube.Right) error {
+	lacking, err := c.Lacking(ctx, "", nil, rights...)
+	if err != nil {
 		return fmt.Errorf("checking the gateway's rights: %w", err)
 	}
-	if missing = slices.DeleteFunc(missing, func(s string) bool { return s == "" }); len(missing) > 0 {
+	var missing []string
+	for _, right := range lacking {
+		missing = append(missing, right.Describe(" named "))
+	}
+	if len(missing) > 0 {
 		return setupError{fmt.Errorf("user %q lacks rights that the gateway needs; bind it to the roles in deploy/manifests. It may not: %s", user, strings.Join(missing, ", "))}
 	}
 	return nil
-}
-
-func describeRight(r authorizationv1.ResourceAttributes) string {
-	words := []string{r.Verb, " ", r.Resource}
-	for _, part := range [][2]string{{".", r.Group}, {"/", r.Subresource}, {" named ", r.Name}, {" in ", r.Namespace}} {
-		if part[1] != "" {
-			words = append(words, part[:]...)
-		}
-	}
-	return strings.Join(words, "")
 }
 
 func ensureNamespace(ctx context.Context, c *kube.Client, name string) error {

@@ -4,13 +4,19 @@
 package status
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
 // Facts are what any object's status is made from, besides the object itself.
@@ -42,3 +48,57 @@ type Update struct {
 
 // same tries the quick comparison first, since nearly everything is unchanged.
 func same(a, b any) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
+
+// These stay under the schema's bounds. A status past them would be refused whole.
+const (
+	maxMessage  = 4000
+	maxWarning  = 1000
+	maxWarnings = 16
+)
+
+func condition(kind string, holds bool, reason, message string) metav1.Condition {
+	c := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: verdict.Clean(message, maxMessage)}
+	if holds {
+		c.Status = metav1.ConditionTrue
+	}
+	return c
+}
+
+func find(conditions []metav1.Condition, kind string) metav1.Condition {
+	if c := meta.FindStatusCondition(conditions, kind); c != nil {
+		return *c
+	}
+	return metav1.Condition{}
+}
+
+// set returns a copy of current with the updates in it. A condition keeps its
+// transition time while its status stays, so that nothing is written twice.
+func set(current []metav1.Condition, generation int64, now time.Time, updates ...metav1.Condition) []metav1.Condition {
+	conditions := slices.Clone(current)
+	for _, c := range updates {
+		c.ObservedGeneration, c.LastTransitionTime = generation, metav1.NewTime(now)
+		meta.SetStatusCondition(&conditions, c)
+	}
+	return conditions
+}
+
+// summary is Ready: the first part that does not hold, or else the message.
+func summary(message string, parts ...metav1.Condition) metav1.Condition {
+	for _, part := range parts {
+		if part.Status != metav1.ConditionTrue {
+			return condition(v1alpha1.ConditionReady, false, part.Reason, part.Message)
+		}
+	}
+	return condition(v1alpha1.ConditionReady, true, "Ready", message)
+}
+
+func boundWarnings(all []string) []string {
+	var warnings []string
+	for i, warning := range all {
+		if i == maxWarnings-1 && len(all) > maxWarnings {
+			return append(warnings, fmt.Sprintf("and %d more", len(all)-i))
+		}
+		warnings = append(warnings, verdict.Clean(warning, maxWarning))
+	}
+	return warnings
+}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/usher-gateway/usher/gateway/internal/wake"
 )
 
 // writePause separates two writes. The first line after a quiet spell goes out at once,
@@ -24,12 +26,12 @@ type lineQueue struct {
 	queued []byte
 	closed bool
 
-	wake chan struct{}
+	work wake.Signal
 	done chan struct{}
 }
 
 func newLineQueue(out io.Writer, limit int) *lineQueue {
-	q := &lineQueue{out: out, limit: limit, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	q := &lineQueue{out: out, limit: limit, work: wake.New(), done: make(chan struct{})}
 	go q.run()
 	return q
 }
@@ -46,23 +48,16 @@ func (q *lineQueue) Write(line []byte) (int, error) {
 	if !fits {
 		q.dropped.Add(1)
 	} else if first {
-		q.signal()
+		q.work.Raise()
 	}
 	return len(line), nil
-}
-
-func (q *lineQueue) signal() {
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
 }
 
 func (q *lineQueue) run() {
 	defer close(q.done)
 	var batch []byte
 	var torn bool // a failed write, on a full disk say, stopped inside a line
-	for range q.wake {
+	for range q.work {
 		q.mu.Lock()
 		batch, q.queued = q.queued, batch[:0]
 		closed := q.closed
@@ -95,7 +90,7 @@ func (q *lineQueue) close(ctx context.Context) error {
 	q.mu.Lock()
 	q.closed = true
 	q.mu.Unlock()
-	q.signal()
+	q.work.Raise()
 	select {
 	case <-q.done:
 		return nil

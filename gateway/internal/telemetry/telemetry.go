@@ -2,7 +2,7 @@
 // decision log. Nothing here makes a review wait: what a slow reader or collector cannot
 // take is dropped and counted.
 //
-// It may import the pure packages, and backend and bulkhead for the types of its Sources.
+// It may import the pure packages, wake, and backend and bulkhead for the types of its Sources.
 package telemetry
 
 import (

@@ -210,6 +210,14 @@ func byTenant(sorted []*Outcome) func(yield func([]*Outcome) bool) {
 
 func tag(o *Outcome) string { return " [" + o.ID() + "]" }
 
+// FirstFew joins so many items, and counts the rest.
+func FirstFew(items []string, shown int) string {
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+}
+
 // Count puts a number before a noun: "1 item", "2 items".
 func Count(n int, noun string) string {
 	if n != 1 {

@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/usher-gateway/usher/gateway/internal/entries"
-	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
@@ -17,35 +17,28 @@ func (w *Writer) syncGuard(ctx context.Context, snapshot *policy.Snapshot) error
 	if !w.options.Guard {
 		return w.removeGuard(ctx)
 	}
-	api, fresh := w.options.Client.AdmissionregistrationV1(), metav1.ObjectMeta{Name: entries.GuardName}
-	guard, err := api.ValidatingAdmissionPolicies().Get(ctx, entries.GuardName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		guard = &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: fresh}
-	} else if err != nil {
+	var (
+		guard   admissionv1.ValidatingAdmissionPolicy
+		binding admissionv1.ValidatingAdmissionPolicyBinding
+	)
+	wrote, err := syncSpec(ctx, w, "ValidatingAdmissionPolicy", &guard, &guard.Spec, entries.GuardPolicy(snapshot.Settings.TenantLabel, snapshot.Tenants))
+	if err != nil {
 		return err
 	}
-	if spec := entries.GuardPolicy(snapshot.Settings.TenantLabel, snapshot.Tenants); !equality.Semantic.DeepEqual(guard.Spec, spec) {
-		guard.Spec = spec
-		if err := w.prepare(ctx, &guard.ObjectMeta); err != nil {
-			return err
-		}
-		if err := kube.Save(ctx, api.ValidatingAdmissionPolicies(), guard); err != nil {
-			return err
-		}
+	if wrote {
 		w.options.Logger.Info("wrote the label guard", "tenants", len(snapshot.Tenants))
 	}
+	_, err = syncSpec(ctx, w, "ValidatingAdmissionPolicyBinding", &binding, &binding.Spec, entries.GuardBinding())
+	return err
+}
 
-	binding, err := api.ValidatingAdmissionPolicyBindings().Get(ctx, entries.GuardName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		binding = &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: fresh}
-	} else if err != nil || equality.Semantic.DeepEqual(binding.Spec, entries.GuardBinding()) {
-		return err
+// syncSpec reads one of the guard's objects, and writes it if its spec differs.
+func syncSpec[S any](ctx context.Context, w *Writer, kind string, object client.Object, spec *S, want S) (wrote bool, err error) {
+	if err := w.options.Client.ReadAdmission(ctx, kind, entries.GuardName, object); err != nil || equality.Semantic.DeepEqual(*spec, want) {
+		return false, err
 	}
-	binding.Spec = entries.GuardBinding()
-	if err := w.prepare(ctx, &binding.ObjectMeta); err != nil {
-		return err
-	}
-	return kube.Save(ctx, api.ValidatingAdmissionPolicyBindings(), binding)
+	*spec = want
+	return true, w.save(ctx, object)
 }
 
 // removeGuard deletes what an earlier setting left. A gateway that runs

@@ -42,10 +42,10 @@ func rewrite(ctx context.Context, client *kube.Client) error {
 		}
 		changed, err := follow(c, loaded, phase)
 		if err == nil && changed {
-			err = client.WriteEntries(ctx, phase, c)
+			err = client.SaveAdmission(ctx, c)
 		}
 		if err != nil {
-			return fmt.Errorf("writing the %s: %w", kindOf(phase), err)
+			return fmt.Errorf("writing the %s: %w", entries.KindOf(phase), err)
 		}
 	}
 	return nil
@@ -65,7 +65,7 @@ func Outdated(ctx context.Context, client *kube.Client, loaded *kube.Loaded) ([]
 				continue
 			}
 		}
-		kinds = append(kinds, kindOf(phase))
+		kinds = append(kinds, entries.KindOf(phase))
 	}
 	return kinds, nil
 }
@@ -75,7 +75,7 @@ func readExisting(ctx context.Context, client *kube.Client) (map[policy.Phase]*e
 	for _, phase := range policy.Phases() {
 		c, err := client.ReadEntries(ctx, phase)
 		if err != nil {
-			return nil, fmt.Errorf("reading the %s: %w", kindOf(phase), err)
+			return nil, fmt.Errorf("reading the %s: %w", entries.KindOf(phase), err)
 		}
 		if c.ResourceVersion != "" {
 			existing[phase] = c

@@ -5,6 +5,7 @@
 package entrywriter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/acceptance"
@@ -138,7 +139,7 @@ func (w *Writer) round(ctx context.Context) error {
 		if err == nil {
 			continue
 		}
-		if err = fmt.Errorf("writing the %s: %w", kindOf(phase), err); !refused(err) {
+		if err = fmt.Errorf("writing the %s: %w", entries.KindOf(phase), err); !refused(err) {
 			return err
 		}
 		written.Refused[phase], refusals = Refusal{Err: err, Absent: absent}, errors.Join(refusals, err)
@@ -190,13 +191,10 @@ func (w *Writer) syncEntries(ctx context.Context, snapshot *policy.Snapshot, pha
 	if err := w.checkBreakGlasses(ctx, snapshot); err != nil {
 		return absent, err
 	}
-	if err := w.prepare(ctx, &c.ObjectMeta); err != nil {
+	if err := w.save(ctx, c); err != nil {
 		return absent, err
 	}
-	if err := w.options.Client.WriteEntries(ctx, phase, c); err != nil {
-		return absent, err
-	}
-	w.options.Logger.Info("wrote the webhook entries", "kind", kindOf(phase), "entries", len(c.Webhooks), "created", absent)
+	w.options.Logger.Info("wrote the webhook entries", "kind", entries.KindOf(phase), "entries", len(c.Webhooks), "created", absent)
 	return false, nil
 }
 
@@ -226,32 +224,23 @@ func (w *Writer) checkBreakGlasses(ctx context.Context, snapshot *policy.Snapsho
 	return nil
 }
 
-// prepare comes just before every write. It marks a new object as Usher's, and
-// fails once an uninstall has begun.
-func (w *Writer) prepare(ctx context.Context, meta *metav1.ObjectMeta) error {
-	if meta.ResourceVersion == "" {
-		metav1.SetMetaDataLabel(meta, managedByLabel, "usher")
+// save marks a new object as Usher's, and writes unless an uninstall has begun.
+func (w *Writer) save(ctx context.Context, object client.Object) error {
+	if object.GetResourceVersion() == "" {
+		object.SetLabels(map[string]string{managedByLabel: "usher"})
 		owners, err := uninstall.Owners(ctx, w.options.Client.RbacV1())
 		if err != nil {
 			return err
 		}
-		meta.OwnerReferences = owners
+		object.SetOwnerReferences(owners)
 	}
-	raised, err := w.uninstalling.Raised(ctx)
-	if raised {
-		return errUninstalling
+	if raised, err := w.uninstalling.Raised(ctx); raised || err != nil {
+		return cmp.Or(err, errUninstalling)
 	}
-	return err
+	return w.options.Client.SaveAdmission(ctx, object)
 }
 
 // raced says that someone else wrote first, so that reading again will do.
 func raced(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
-}
-
-func kindOf(phase policy.Phase) string {
-	if phase == policy.Mutating {
-		return "MutatingWebhookConfiguration"
-	}
-	return "ValidatingWebhookConfiguration"
 }
