@@ -78,7 +78,7 @@ func testAuditReports(t *testing.T, env *harness.Env, job *harness.User) {
 
 	r := job.Usher(t, "audit", "-n", "shop", "--quiet")
 	exitsWith(t, r, 1)
-	harness.Contains(t, harness.Page(t, "docs/cli.md"), "$ usher audit -n shop --quiet\n"+r.Stdout+r.Stderr+"```")
+	harness.Contains(t, harness.Page(t, "docs/auditing.md"), "$ usher audit -n shop --quiet\n"+r.Stdout+r.Stderr+"```")
 
 	module := harness.Run(t, exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/openreports/reports-api")).OK(t)
 	env.Kubectl(t, "create", "-f", filepath.Join(strings.TrimSpace(module), "config", "crd")).OK(t)
