@@ -14,6 +14,7 @@ var purePackages = []string{
 	"gateway/internal/acceptance",
 	"gateway/internal/decision",
 	"gateway/internal/entries",
+	"gateway/internal/importer",
 	"gateway/internal/patch",
 	"gateway/internal/policy",
 	"gateway/internal/review",

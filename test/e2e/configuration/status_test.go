@@ -84,7 +84,7 @@ func (s suite) serviceRefs(t *testing.T) {
 }
 
 func (s suite) warnings(t *testing.T) {
-	team := s.Team(t, "traps", func(spec *v1alpha1.TenantSpec) { spec.Scope.LabelValues = []string{"elsewhere"} })
+	team := s.Team(t, "mistakes", func(spec *v1alpha1.TenantSpec) { spec.Scope.LabelValues = []string{"elsewhere"} })
 	spec := func(workloads bool) string {
 		return fmt.Sprintf(`
 			check: images
@@ -108,7 +108,7 @@ func (s suite) warnings(t *testing.T) {
 	team.Validator(t, "images", spec(false))
 	warnings("usher.dev/tenant=elsewhere", "pods/ephemeralcontainers", `serves no resource "widgets"`)
 	var tenant v1alpha1.Tenant
-	harness.Must(t, s.Client.Get(t.Context(), client.ObjectKey{Name: "traps"}, &tenant))
+	harness.Must(t, s.Client.Get(t.Context(), client.ObjectKey{Name: "mistakes"}, &tenant))
 	harness.Contains(t, fmt.Sprint(tenant.Status.Warnings), "holds no namespace")
 
 	s.Apply(t, `

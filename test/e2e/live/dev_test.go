@@ -142,7 +142,7 @@ func testReplicas(t *testing.T, env *suite) {
 	object := harness.ConfigMap("rolling", "a")
 	dev := startDev(t, team, "who", laptop.Address, "--enforce")
 
-	// A killed replica stays on the roster, and explain must get by without it.
+	// A killed replica stays listed, and explain must get by without it.
 	env.Gateways[0].Kill()
 	team.WaitDenied(t, object, "says the laptop")
 	harness.Eventually(t, func() error {

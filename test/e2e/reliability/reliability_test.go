@@ -53,19 +53,19 @@ func fillSlots(t *testing.T, env *harness.Env, plugin *harness.Plugin, check, ya
 	const requests = 40
 	var held, refused atomic.Int64
 	var flood sync.WaitGroup
-	object, gate := harness.Object(t, yaml), make(chan struct{})
+	object, release := harness.Object(t, yaml), make(chan struct{})
 	plugin.On(check, func(ctx context.Context, call harness.Call) harness.Reply {
 		switch call.Review.GetName() {
 		case "bad":
 			return harness.Deny("spec", "a bad object")(ctx, call)
 		case object.GetName():
 			held.Add(1)
-			<-gate
+			<-release
 		}
 		return harness.Pass()(ctx, call)
 	})
 	defer flood.Wait()
-	defer close(gate)
+	defer close(release)
 	for range requests {
 		flood.Go(func() {
 			if answer := tryCreate(env, object); answer.Err != nil {
