@@ -1027,7 +1027,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               degradedBy:
-                description: DegradedBy is set while the condition Degraded is true.
+                description: DegradedBy records who reported the condition Degraded.
                 properties:
                   replica:
                     description: Replica is the name of the gateway's replica.
@@ -1048,8 +1048,8 @@ spec:
                 type: integer
               paramsAnswer:
                 description: |-
-                  ParamsAnswer is set while the backend has refused the spec's parameters,
-                  or an edit is in force that it could not be asked about.
+                  ParamsAnswer records that the backend refused the spec's parameters, or
+                  that an edit is in force that it could not be asked about.
                 properties:
                   message:
                     description: Message is the backend's reason for a refusal.

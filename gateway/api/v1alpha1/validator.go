@@ -165,12 +165,12 @@ type RegistrationStatus struct {
 	// +optional
 	Rollout *RolloutStatus `json:"rollout,omitempty"`
 
-	// ParamsAnswer is set while the backend has refused the spec's parameters,
-	// or an edit is in force that it could not be asked about.
+	// ParamsAnswer records that the backend refused the spec's parameters, or
+	// that an edit is in force that it could not be asked about.
 	// +optional
 	ParamsAnswer *ParamsAnswer `json:"paramsAnswer,omitempty"`
 
-	// DegradedBy is set while the condition Degraded is true.
+	// DegradedBy records who reported the condition Degraded.
 	// +optional
 	DegradedBy *DegradedBy `json:"degradedBy,omitempty"`
 

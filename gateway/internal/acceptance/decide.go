@@ -2,9 +2,9 @@
 // the one that its owner wrote last, the one that was accepted last, or none.
 // The rule behind every state is that a bad edit never switches a validator off.
 //
-// Nothing else makes that decision. It is pure, and all that it must remember
-// is in the status fields acceptedSpec and paramsAnswer, so that every replica
-// and every command comes to the same result.
+// Nothing else makes that decision. It is pure. Its memory is the status fields
+// acceptedSpec and paramsAnswer, so every replica and command comes to the same
+// result. Until the leader has written those, a replica's last Decision stands in.
 package acceptance
 
 import (

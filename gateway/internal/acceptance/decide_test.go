@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
@@ -100,5 +101,17 @@ func TestAStatusWithOnlyConditionsGetsItsTypedFields(t *testing.T) {
 	}
 	if by := read("new", metav1.Condition{Type: "Degraded", Message: "no replica has seen most of its recent calls fail"}).DegradedBy; by != nil {
 		t.Errorf("a healthy one gave %+v", by)
+	}
+}
+
+func TestASpecWithEmptyListsIsRecordedThoughStatusOmitsThem(t *testing.T) {
+	var v v1alpha1.Validator
+	if err := json.Unmarshal([]byte(`{"metadata": {"generation": 1},
+		"spec": {"match": {"conditions": [], "namespaceSelector": {"matchLabels": {}}}},
+		"status": {"acceptedSpec": {"match": {"namespaceSelector": {}}}, "conditions": [{"type": "Accepted", "reason": "Accepted", "observedGeneration": 1}]}}`), &v); err != nil {
+		t.Fatal(err)
+	}
+	if r := OfValidator(&v); !r.SpecIsRecorded() || r.Status.ParamsAnswer != nil {
+		t.Errorf("it reads as an edit on trial: %+v", r.Status)
 	}
 }

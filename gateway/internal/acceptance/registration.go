@@ -3,6 +3,7 @@ package acceptance
 import (
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -44,9 +45,10 @@ func (r *Registration) normalize() *Registration {
 	return r
 }
 
-// SpecIsRecorded says whether status.acceptedSpec is the spec.
+// SpecIsRecorded says whether status.acceptedSpec is the spec. An empty list in
+// the spec is absent in status, so the quick comparison does not settle a no.
 func (r *Registration) SpecIsRecorded() bool {
-	return reflect.DeepEqual(r.Status.AcceptedSpec, &r.Spec)
+	return reflect.DeepEqual(r.Status.AcceptedSpec, &r.Spec) || equality.Semantic.DeepEqual(r.Status.AcceptedSpec, &r.Spec)
 }
 
 // Version identifies one spec of one object.

@@ -1,6 +1,6 @@
 // Package breakglass is the emergency switch. It creates or deletes a BreakGlass
 // and then rewrites the webhook entries itself, so it works while every replica
-// is dead. It may import kube, entrywriter and the pure packages.
+// is dead. It may import kube, entrywriter, wake and the pure packages.
 package breakglass
 
 import (
@@ -112,25 +112,25 @@ func some(names []string) string {
 }
 
 // End deletes the active BreakGlasses that have the target, or the names, or
-// with neither all of them. It returns those that it ended, with an error too.
-func (s Switch) End(ctx context.Context, target v1alpha1.BreakGlassTarget, names []string) (ended []*v1alpha1.BreakGlass, err error) {
+// with neither all of them. It calls ended after each, and returns how many they were.
+func (s Switch) End(ctx context.Context, target v1alpha1.BreakGlassTarget, names []string, ended func(*v1alpha1.BreakGlass)) (int, error) {
 	user, err := s.Client.User(ctx)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	all, err := kube.List[v1alpha1.BreakGlass](ctx, s.Client, kube.BreakGlass, "")
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	chosen, active, err := choose(all, target, names, time.Now())
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	for _, object := range chosen {
 		if err := s.Client.Objects.Delete(ctx, object); err != nil && !apierrors.IsNotFound(err) {
-			return ended, fmt.Errorf("deleting BreakGlass %s: %w", object.Name, err)
+			return 0, fmt.Errorf("deleting BreakGlass %s: %w", object.Name, err)
 		}
-		ended = append(ended, object)
+		ended(object)
 		event := status.Event{Reason: "Ended", Message: "ended early by " + user + "; it was " + Describe(object)}
 		if err := s.Client.RecordEvent(ctx, kube.BreakGlass, object, "", event.Object()); err != nil {
 			s.Warn("could not record an Event: " + err.Error())
@@ -139,12 +139,12 @@ func (s Switch) End(ctx context.Context, target v1alpha1.BreakGlassTarget, names
 	// Even with nothing to end, the entries may still allow for one that expired
 	// while no gateway ran.
 	if err := s.rewrite(ctx); err != nil {
-		return ended, fmt.Errorf("the webhook entries stay relaxed until a gateway runs: %w", err)
+		return 0, fmt.Errorf("the webhook entries stay relaxed until a gateway runs: %w", err)
 	}
-	if len(ended) == 0 && len(active) > 0 {
-		return nil, fmt.Errorf("no active BreakGlass matches; the active ones are: %s", some(active))
+	if len(chosen) == 0 && len(active) > 0 {
+		return 0, fmt.Errorf("no active BreakGlass matches; the active ones are: %s", some(active))
 	}
-	return ended, nil
+	return len(chosen), nil
 }
 
 // choose returns the BreakGlasses to end, and the names of all that are active.

@@ -120,25 +120,26 @@ func (c *Controller) Start(ctx context.Context) error {
 	}
 	expiry := time.NewTimer(0)
 	defer expiry.Stop()
-	for c.publish(ctx, expiry); ctx.Err() == nil; {
-		var took time.Duration
+	c.publish(ctx, expiry)
+	for {
+		var work func()
 		select {
 		case <-ctx.Done():
+			return nil
 		case <-expiry.C:
-			c.policyChanged.Raise()
+			work = func() { c.publish(ctx, expiry) }
 		case <-c.policyChanged:
-			took = c.publish(ctx, expiry).Took
+			work = func() { c.publish(ctx, expiry) }
 		case <-c.servicesChanged:
-			c.feedEndpoints()
-			c.ClusterChanged.Notify()
+			work = func() { c.feedEndpoints(); c.ClusterChanged.Notify() }
 		case <-c.namespacesChanged:
-			c.reportNamespaces()
-			c.ClusterChanged.Notify()
+			work = func() { c.reportNamespaces(); c.ClusterChanged.Notify() }
 		}
-		// However fast the changes come, compiling gets at most half of a core.
-		wake.Pause(ctx, max(minPause, took))
+		began := time.Now()
+		work()
+		// However fast the changes come, they get at most half of a core.
+		wake.Pause(ctx, max(minPause, time.Since(began)))
 	}
-	return nil
 }
 
 // compile also tells the Pool and the Asker of the backends that it comes across.
@@ -160,7 +161,7 @@ func (c *Controller) compile() *State {
 }
 
 // publish compiles, and sets the timer for the next Exemption or BreakGlass that expires.
-func (c *Controller) publish(ctx context.Context, expiry *time.Timer) *State {
+func (c *Controller) publish(ctx context.Context, expiry *time.Timer) {
 	state, level := c.compile(), slog.LevelDebug
 	if c.State.Load() == nil {
 		level = slog.LevelInfo
@@ -176,7 +177,6 @@ func (c *Controller) publish(ctx context.Context, expiry *time.Timer) *State {
 	if expiry.Stop(); !snapshot.NextChange.IsZero() {
 		expiry.Reset(time.Until(snapshot.NextChange))
 	}
-	return state
 }
 
 func (c *Controller) followServices(ports []policy.Service) {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/usher-gateway/usher/gateway/internal/kube"
@@ -24,8 +25,8 @@ const (
 // Catalogue is what the API server was last found to serve. It is immutable.
 type Catalogue struct {
 	Served rules.Served
-	// sought holds the sorted results of Served.Missing from before the API server
-	// was asked. What is among them and still missing is not merely too new.
+	// sought holds the sorted results of Served.Missing that were known before this
+	// Catalogue was fetched. The fetch confirms those that it has too.
 	sought []string
 }
 
@@ -39,14 +40,15 @@ func (c *Catalogue) Confirms(missing []string) bool {
 }
 
 // Discovery keeps the Catalogue. It polls, because watching every CRD would cost
-// more memory than all else that the gateway holds, and it asks at once when a
-// validator names a resource that it does not know.
+// more memory than all else that the gateway holds, and the leader asks at once when
+// a validator names a resource that it does not know.
 type Discovery struct {
 	Catalogue *publish.Value[Catalogue]
 
 	client       *kube.Client
 	state        *publish.Value[State]
 	stateChanged wake.Signal
+	leading      atomic.Bool
 	log          *slog.Logger
 }
 
@@ -55,6 +57,16 @@ func NewDiscovery(client *kube.Client, state *publish.Value[State], log *slog.Lo
 	d := &Discovery{Catalogue: publish.NewValue[Catalogue](), client: client, state: state, stateChanged: wake.New(), log: log}
 	state.Subscribe(d.stateChanged.Raise)
 	return d
+}
+
+// Lead has the Discovery look for missing resources, until ctx ends. Only the
+// leader reports them.
+func (d *Discovery) Lead(ctx context.Context) error {
+	d.leading.Store(true)
+	defer d.leading.Store(false)
+	d.stateChanged.Raise()
+	<-ctx.Done()
+	return nil
 }
 
 // Start asks the API server until ctx ends.
@@ -81,7 +93,7 @@ func (d *Discovery) Start(ctx context.Context) error {
 }
 
 func (d *Discovery) missing(served rules.Served) (faults []string) {
-	if state := d.state.Load(); state != nil {
+	if state := d.state.Load(); state != nil && d.leading.Load() {
 		for _, v := range state.Snapshot.Validators() {
 			faults = append(faults, served.Missing(v.Spec.Match.Rules)...)
 		}

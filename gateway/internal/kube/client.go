@@ -52,11 +52,11 @@ func New(config *rest.Config) (*Client, error) {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	c, scheme := &Client{Config: config, transport: shared.Transport}, runtime.NewScheme()
-	errs := [...]error{3: v1alpha1.AddToScheme(scheme), 4: coordinationv1.AddToScheme(scheme)}
-	c.Interface, errs[0] = kubernetes.NewForConfigAndClient(config, shared)
-	c.Dynamic, errs[1] = dynamic.NewForConfigAndClient(config, shared)
-	c.Objects, errs[2] = client.NewWithWatch(config, client.Options{HTTPClient: shared, Scheme: scheme, Mapper: newMapper()})
-	if err := errors.Join(errs[:]...); err != nil {
+	var typedErr, dynamicErr error
+	c.Interface, typedErr = kubernetes.NewForConfigAndClient(config, shared)
+	c.Dynamic, dynamicErr = dynamic.NewForConfigAndClient(config, shared)
+	c.Objects, err = client.NewWithWatch(config, client.Options{HTTPClient: shared, Scheme: scheme, Mapper: newMapper()})
+	if err := errors.Join(err, typedErr, dynamicErr, v1alpha1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme)); err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	return c, nil

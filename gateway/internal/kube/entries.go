@@ -14,17 +14,17 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
-// ReadAdmission reads an object of the group admissionregistration.k8s.io. One
-// that does not exist comes back with only its kind and name, ready for SaveAdmission.
-func (c *Client) ReadAdmission(ctx context.Context, kind, name string, into client.Object) error {
+// ReadAdmissionConfig reads an object of the group admissionregistration.k8s.io. One
+// that does not exist comes back with only its kind and name, ready for SaveAdmissionConfig.
+func (c *Client) ReadAdmissionConfig(ctx context.Context, kind, name string, into client.Object) error {
 	into.GetObjectKind().SetGroupVersionKind(registrationv1.SchemeGroupVersion.WithKind(kind))
 	into.SetName(name)
 	return client.IgnoreNotFound(Decode(c.Request("GET", resourceOf(into), "").Name(name).Do(ctx), into))
 }
 
-// SaveAdmission creates an object that has no resource version. It updates any
+// SaveAdmissionConfig creates an object that has no resource version. It updates any
 // other, unless someone has written it since it was read.
-func (c *Client) SaveAdmission(ctx context.Context, object client.Object) error {
+func (c *Client) SaveAdmissionConfig(ctx context.Context, object client.Object) error {
 	request := c.Request("POST", resourceOf(object), "")
 	if object.GetResourceVersion() != "" {
 		request = request.Verb("PUT").Name(object.GetName())
@@ -41,8 +41,8 @@ func resourceOf(object client.Object) schema.GroupVersionResource {
 	return resource
 }
 
-// ReadEntries returns a phase's webhook configuration, as ReadAdmission does.
+// ReadEntries returns a phase's webhook configuration, as ReadAdmissionConfig does.
 func (c *Client) ReadEntries(ctx context.Context, phase policy.Phase) (*entries.Configuration, error) {
 	var stored entries.Configuration
-	return &stored, c.ReadAdmission(ctx, entries.KindOf(phase), entries.ConfigurationName, &stored)
+	return &stored, c.ReadAdmissionConfig(ctx, entries.KindOf(phase), entries.ConfigurationName, &stored)
 }

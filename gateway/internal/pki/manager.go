@@ -5,7 +5,7 @@
 // signs plugins and the gateway's client certificate. Teams hold keys from the
 // second, so it must never be one that the API server trusts.
 //
-// It may import kube, publish, wake, the plugin contract and the uninstall signal.
+// It may import kube, publish, wake, the uninstall signal and the pure packages.
 package pki
 
 import (

@@ -23,14 +23,14 @@ func (u usage) plus(v *Validator, sign int) usage {
 }
 
 func (u usage) exceeds(t *Tenant) *acceptance.Objection {
-	const advice = "remove some, or ask the platform team to raise the limit"
+	const nextStep = "remove some, or ask the platform team to raise the limit"
 	switch {
 	case u.validators > t.Limits.Validators:
-		return objection(v1alpha1.ReasonLimitExceeded, "Tenant %q has no room under limits.validators, which is %d; %s", t.Name, t.Limits.Validators, advice)
+		return objection(v1alpha1.ReasonLimitExceeded, "Tenant %q has no room under limits.validators, which is %d; %s", t.Name, t.Limits.Validators, nextStep)
 	case u.rules > t.Limits.Rules:
-		return objection(v1alpha1.ReasonLimitExceeded, "spec.match.rules: Tenant %q would have %d rules, and limits.rules is %d; %s", t.Name, u.rules, t.Limits.Rules, advice)
+		return objection(v1alpha1.ReasonLimitExceeded, "spec.match.rules: Tenant %q would have %d rules, and limits.rules is %d; %s", t.Name, u.rules, t.Limits.Rules, nextStep)
 	case u.resources > t.Limits.Rules*resourcesPerRule:
-		return objection(v1alpha1.ReasonLimitExceeded, "spec.match.rules: the rules of Tenant %q would name %d resources, and limits.rules permits %d; %s", t.Name, u.resources, t.Limits.Rules*resourcesPerRule, advice)
+		return objection(v1alpha1.ReasonLimitExceeded, "spec.match.rules: the rules of Tenant %q would name %d resources, and limits.rules permits %d; %s", t.Name, u.resources, t.Limits.Rules*resourcesPerRule, nextStep)
 	}
 	return nil
 }

@@ -45,10 +45,10 @@ func (s *Snapshot) Validators() []*Validator { return s.inForce }
 // Validator returns the validator or mutator in force as tenant/name, or nil.
 func (s *Snapshot) Validator(id string) *Validator { return s.byID[id] }
 
-// Registration returns what became of the Validator or Mutator with a UID, or nil.
-func (s *Snapshot) Registration(uid types.UID) *Compiled { return s.byUID[uid] }
+// Compiled returns what became of the Validator or Mutator with a UID, or nil.
+func (s *Snapshot) Compiled(uid types.UID) *Compiled { return s.byUID[uid] }
 
-// Decision returns the Decision of that Registration, or nil. So may s be.
+// Decision returns the Decision about that object, or nil. s may be nil.
 func (s *Snapshot) Decision(uid types.UID) *acceptance.Decision {
 	if s == nil || s.byUID[uid] == nil {
 		return nil

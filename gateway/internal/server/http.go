@@ -29,8 +29,9 @@ func (r *replica) serveEdge(ctx context.Context, reviews http.Handler) error {
 	case <-ctx.Done():
 	}
 
-	wasReady := r.ready() == nil
-	if r.draining.Store(true); wasReady {
+	// A replica that stops because a part failed has nothing left to serve with.
+	orderly := r.ready() == nil && errors.Is(context.Cause(ctx), context.Canceled)
+	if r.draining.Store(true); orderly {
 		r.log.Info("draining", "delay", r.opts.ShutdownDelay.String())
 		time.Sleep(r.opts.ShutdownDelay)
 	}

@@ -79,7 +79,7 @@ func (r *replica) connectConfiguration() (err error) {
 	r.controller.RegistrationNamespaces.Subscribe(r.certificates.SetNamespaces)
 	entryWriter := entrywriter.New(entrywriter.Options{
 		Client: r.client, Namespace: o.Namespace, Guard: o.guard(), Endpoint: o.endpoint(), Logger: r.log,
-		State: r.controller.State, Catalogue: discovery.Catalogue, CABundle: r.certificates.Bundle, Stored: &r.cache.EntriesChanged,
+		State: r.controller.State, Catalogue: discovery.Catalogue, CABundle: r.certificates.Bundle, EntriesChanged: &r.cache.EntriesChanged,
 	})
 	statusWriter := statuswriter.New(statuswriter.Options{
 		Client: r.client, Pool: r.pool, Replica: o.Replica, Logger: r.log,
@@ -89,7 +89,7 @@ func (r *replica) connectConfiguration() (err error) {
 
 	election := kube.Election{
 		Client: r.client, Namespace: o.Namespace, Replica: o.Replica, Duration: o.LeaseDuration, Logger: r.log,
-		Lead: r.leader(part{start: entryWriter.Start}, part{start: r.certificates.Lead}, part{start: asker.Lead}),
+		Lead: r.leader(part{start: entryWriter.Start}, part{start: r.certificates.Lead}, part{start: asker.Lead}, part{start: discovery.Lead}),
 	}
 	checked, loaded := r.settings.Ready(), r.controller.State.Ready()
 	r.parts = append(r.parts,

@@ -73,7 +73,11 @@ func OfRegistration(current *v1alpha1.MutatorStatus, r *policy.Compiled, f Facts
 // RegistrationUpdate compares a status with the stored one. A Validator's status
 // has the same JSON as a Mutator's.
 func RegistrationUpdate(current, next *v1alpha1.MutatorStatus, inForce *policy.Validator) Update {
-	if same(next, current) {
+	// These two change only along with a condition. Left to themselves they could
+	// cause endless writes, under an older CRD that prunes them.
+	compared := *next
+	compared.ParamsAnswer, compared.DegradedBy = current.ParamsAnswer, current.DegradedBy
+	if same(&compared, current) {
 		return Update{}
 	}
 	return Update{next, registrationEvents(&current.RegistrationStatus, &next.RegistrationStatus, inForce)}

@@ -114,3 +114,13 @@ func TestRulesThatMissEphemeralContainers(t *testing.T) {
 		}
 	}
 }
+
+func TestFieldsThatAnOlderCRDPrunesCauseNoWrite(t *testing.T) {
+	refused := healthy(1)
+	refused.compiled.State, refused.compiled.ParamsAnswer = acceptance.Refused, &v1alpha1.ParamsAnswer{Result: v1alpha1.ParamsRefused, Message: "no"}
+	stored := refused.status(v1alpha1.MutatorStatus{}, noon())
+	stored.ParamsAnswer = nil
+	if next := refused.status(stored, noon()); next.ParamsAnswer == nil || RegistrationUpdate(&stored, &next, refused.compiled.InForce).Status != nil {
+		t.Errorf("%+v is replaced by %+v", stored, next)
+	}
+}

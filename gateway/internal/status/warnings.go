@@ -29,7 +29,7 @@ func clusterWarnings(v *policy.Validator, f Facts, readsContainers bool) []strin
 	return warnings
 }
 
-// emptyScope warns of a team that has no namespace, or is empty.
+// emptyScope warns of a team that has no namespace. Otherwise it returns "".
 func emptyScope(t *policy.Tenant, f Facts) string {
 	if t.Cluster || f.Namespaces.AnyNamespace(t, labels.Everything()) {
 		return ""

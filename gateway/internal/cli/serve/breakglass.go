@@ -119,11 +119,10 @@ func (b *breakGlass) begin(ctx context.Context, out io.Writer, s breakglass.Swit
 }
 
 func (b *breakGlass) finish(ctx context.Context, out io.Writer, s breakglass.Switch, names []string) error {
-	ended, err := s.End(ctx, b.target, names)
-	for _, object := range ended {
+	ended, err := s.End(ctx, b.target, names, func(object *v1alpha1.BreakGlass) {
 		fmt.Fprintf(out, "breakglass.usher.dev/%s ended (%s)\n", object.Name, verdict.Clean(breakglass.Describe(object), 4*maxReason))
-	}
-	if err == nil && len(ended) == 0 {
+	})
+	if err == nil && ended == 0 {
 		fmt.Fprintf(out, "No BreakGlass is active.\n")
 	}
 	return err

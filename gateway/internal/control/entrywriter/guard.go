@@ -34,7 +34,7 @@ func (w *Writer) syncGuard(ctx context.Context, snapshot *policy.Snapshot) error
 
 // syncSpec reads one of the guard's objects, and writes it if its spec differs.
 func syncSpec[S any](ctx context.Context, w *Writer, kind string, object client.Object, spec *S, want S) (wrote bool, err error) {
-	if err := w.options.Client.ReadAdmission(ctx, kind, entries.GuardName, object); err != nil || equality.Semantic.DeepEqual(*spec, want) {
+	if err := w.options.Client.ReadAdmissionConfig(ctx, kind, entries.GuardName, object); err != nil || equality.Semantic.DeepEqual(*spec, want) {
 		return false, err
 	}
 	*spec = want

@@ -42,7 +42,7 @@ func rewrite(ctx context.Context, client *kube.Client) error {
 		}
 		changed, err := follow(c, loaded, phase)
 		if err == nil && changed {
-			err = client.SaveAdmission(ctx, c)
+			err = client.SaveAdmissionConfig(ctx, c)
 		}
 		if err != nil {
 			return fmt.Errorf("writing the %s: %w", entries.KindOf(phase), err)

@@ -1,7 +1,7 @@
 // Package entrywriter stores the webhook configurations and the label guard: as
 // the leader, each time that control publishes, or once for a command.
 //
-// It may import control, kube, the uninstall signal and the pure packages.
+// It may import control, kube, publish, wake, the uninstall signal and the pure packages.
 package entrywriter
 
 import (
@@ -77,8 +77,8 @@ type Options struct {
 	State     *publish.Value[control.State]
 	Catalogue *publish.Value[control.Catalogue]
 	CABundle  *publish.Value[[]byte]
-	// Stored reports a write to one of the objects, whoever made it.
-	Stored *publish.Changes
+	// EntriesChanged reports a write to one of the objects, whoever made it.
+	EntriesChanged *publish.Changes
 }
 
 // Writer keeps the webhook configurations and the label guard as they should be.
@@ -99,7 +99,7 @@ func New(o Options) *Writer {
 	o.State.Subscribe(w.work.Raise)
 	o.Catalogue.Subscribe(w.work.Raise)
 	o.CABundle.Subscribe(w.work.Raise)
-	o.Stored.Subscribe(w.work.Raise)
+	o.EntriesChanged.Subscribe(w.work.Raise)
 	return w
 }
 
@@ -237,7 +237,7 @@ func (w *Writer) save(ctx context.Context, object client.Object) error {
 	if raised, err := w.uninstalling.Raised(ctx); raised || err != nil {
 		return cmp.Or(err, errUninstalling)
 	}
-	return w.options.Client.SaveAdmission(ctx, object)
+	return w.options.Client.SaveAdmissionConfig(ctx, object)
 }
 
 // raced says that someone else wrote first, so that reading again will do.

@@ -30,7 +30,7 @@ func (w *Writer) leaderUpdate(key kube.Key, stored kube.Stored, written *entrywr
 	case *v1alpha1.BreakGlass:
 		update = status.OfBreakGlass(object, facts)
 	case *acceptance.Registration:
-		compiled := facts.Snapshot.Registration(object.UID)
+		compiled := facts.Snapshot.Compiled(object.UID)
 		if spec, known := w.specFacts(compiled, written); known {
 			var next v1alpha1.MutatorStatus
 			next, due = status.OfRegistration(&object.Status, compiled, facts, spec)
@@ -47,7 +47,7 @@ func (w *Writer) followerUpdate(key kube.Key, stored kube.Stored, now time.Time)
 	if !ok || state.Versions[key] != acceptance.VersionOf(object) {
 		return status.Update{}
 	}
-	return w.withEvidence(object, object.Status, state.Snapshot.Registration(object.UID), now)
+	return w.withEvidence(object, object.Status, state.Snapshot.Compiled(object.UID), now)
 }
 
 func (w *Writer) withEvidence(stored *acceptance.Registration, next v1alpha1.MutatorStatus, r *policy.Compiled, now time.Time) status.Update {

@@ -25,7 +25,7 @@ func TestTallyCountsOneVersionAndWithholdsSecrets(t *testing.T) {
 		v.Generation = generation
 		snapshot, status := b.Compile(), v.Status.RegistrationStatus
 		tally.Sync(snapshot)
-		tally.evidence(snapshot.Registration(v.UID)).Apply(&status, v.Spec.Rollout, "replica", time.Now())
+		tally.evidence(snapshot.Compiled(v.UID)).Apply(&status, v.Spec.Rollout, "replica", time.Now())
 		return status
 	}
 	statusAt(1)

@@ -3,7 +3,7 @@
 // of a validator's calls. Each write names the resource version that it was
 // worked out from, so replicas cannot overwrite each other.
 //
-// It may import control, entrywriter, kube, backend and the pure packages.
+// It may import control, entrywriter, kube, backend, publish, wake and the pure packages.
 package statuswriter
 
 import (
