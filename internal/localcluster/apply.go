@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/usher-gateway/usher/deploy"
@@ -26,6 +27,15 @@ const (
 	Namespace      = "usher-system"
 	ServiceAccount = "usher"
 )
+
+// NewApplier returns a client for manifests of any kind, which it finds by discovery.
+func NewApplier(config *rest.Config) (client.Client, error) {
+	c, err := client.New(config, client.Options{})
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the API server: %w", err)
+	}
+	return c, nil
+}
 
 // Decode reads YAML or JSON documents, and skips the empty ones.
 func Decode(text []byte) ([]*unstructured.Unstructured, error) {

@@ -14,7 +14,6 @@ import (
 	"slices"
 
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/usher-gateway/usher/deploy/crds"
 )
@@ -138,9 +137,9 @@ func (c *Cluster) start(ctx context.Context, o Options) (err error) {
 	if o.NoCRDs {
 		return nil
 	}
-	admin, err := client.New(c.Config, client.Options{})
+	admin, err := NewApplier(c.Config)
 	if err != nil {
-		return fmt.Errorf("connecting to the API server: %w", err)
+		return err
 	}
 	return ApplyFiles(ctx, admin, crds.Files)
 }

@@ -31,9 +31,9 @@ const (
 // Setup applies the CRDs, the roles and the example tenants, whose plugins are
 // at the addresses games and flaky. It can be run again.
 func Setup(ctx context.Context, config *rest.Config, games, flaky string) error {
-	c, err := client.New(config, client.Options{})
+	c, err := localcluster.NewApplier(config)
 	if err != nil {
-		return fmt.Errorf("connecting to the API server: %w", err)
+		return err
 	}
 	if err := localcluster.ApplyFiles(ctx, c, crds.Files); err != nil {
 		return err

@@ -106,7 +106,7 @@ func (s *Stack) startCluster(ctx context.Context) (err error) {
 	if s.Client, err = kube.New(s.Cluster.Config); err != nil {
 		return err
 	}
-	if s.anyKind, err = client.New(s.Cluster.Config, client.Options{}); err != nil {
+	if s.anyKind, err = localcluster.NewApplier(s.Cluster.Config); err != nil {
 		return err
 	}
 	objects, err := fs.Sub(examples.DemoObjects, "demo/objects")
