@@ -102,11 +102,11 @@ func signature(s *types.Signature) string {
 		}
 		return "(" + strings.Join(names, ", ") + ")"
 	}
-	var text string
+	var text strings.Builder
 	for p := range s.TypeParams().TypeParams() {
-		text += fmt.Sprintf("[%s %s]", p, typeName(p.Constraint()))
+		fmt.Fprintf(&text, "[%s %s]", p, typeName(p.Constraint()))
 	}
-	return text + list(s.Params(), s.Variadic()) + " " + list(s.Results(), false)
+	return text.String() + list(s.Params(), s.Variadic()) + " " + list(s.Results(), false)
 }
 
 func typeName(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }

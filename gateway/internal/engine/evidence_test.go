@@ -55,11 +55,11 @@ func TestOnlyTheRequesterReadsWhatAPluginSaysOfASecret(t *testing.T) {
 		if record.TraceID != spans.Ended()[0].SpanContext().TraceID().String() || record.ID != record.TraceID || !record.TraceSampled {
 			t.Errorf("%s: the Record does not name its trace: %+v", resource, record)
 		}
-		evidence := fmt.Sprint(record.Outcomes[0].Violations, record.Outcomes[1].Error)
+		kept := []any{record.Outcomes[0].Violations, record.Outcomes[1].Error}
 		for _, span := range spans.Ended() {
-			evidence += fmt.Sprint(span.Status(), span.Attributes(), span.Events())
+			kept = append(kept, span.Status(), span.Attributes(), span.Events())
 		}
-		if strings.Contains(evidence, "hunter2") == secret || !strings.Contains(evidence, "plugin_error") {
+		if evidence := fmt.Sprint(kept...); strings.Contains(evidence, "hunter2") == secret || !strings.Contains(evidence, "plugin_error") {
 			t.Errorf("%s: %s", resource, evidence)
 		}
 	}

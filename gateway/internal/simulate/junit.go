@@ -91,7 +91,7 @@ func (report *Report) WriteJUnit(w io.Writer, details func(*ObjectResult) []stri
 	}
 	for _, f := range report.Errors {
 		add(junitCase{
-			Name: strings.TrimSpace("input " + f.Position.String()), Class: cmp.Or(f.File, "usher"), File: f.File, Line: f.Line,
+			Name: strings.TrimSpace("input " + f.String()), Class: cmp.Or(f.File, "usher"), File: f.File, Line: f.Line,
 			Error: &junitMessage{Message: f.Cause},
 		})
 	}
