@@ -78,6 +78,7 @@ func size(t *types.Type) int {
 	return n
 }
 
+// growth counts what can make an expression's types large.
 type growth struct {
 	bound             map[string]bool // names that a macro may bind
 	settled           map[int64]bool  // literals that take a plain value's type

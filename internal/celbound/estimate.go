@@ -10,8 +10,8 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 )
 
-// An estimate is the most work that a call can do on its operands, of which the
-// target is the first. Their types are whatever the expression gave.
+// An estimate is the most work that a call can do on its operands. A method's
+// receiver is the first. They may have any type, even one that the call refuses.
 type estimate func(m *meter, operands []ref.Val) int64
 
 // estimateOf returns nil for a function whose time does not depend on its

@@ -65,7 +65,7 @@ func (b bindings) decorate(node interpreter.InterpretableV2) (interpreter.Interp
 // guardedCall evaluates its operands, is charged for them, and only then runs.
 type guardedCall struct {
 	interpreter.InterpretableCall
-	// args are what it evaluates, and shown what the planner sees.
+	// args are the operands. CEL's planner gets shown instead: see shownArgs.
 	args, shown []interpreter.InterpretableV2
 	binding     *functions.Overload
 	estimate    estimate
@@ -103,7 +103,7 @@ func (c *guardedCall) apply(values []ref.Val) ref.Val {
 	return types.NewErr("no such overload: %s", c.Function())
 }
 
-// copied gives a sum of lists its own items. CEL only links the two, and each
+// copied turns list + list into one flat list. CEL only links the two, and each
 // link would slow every later visit by an amount that no estimate can see.
 func copied(first, sum ref.Val) ref.Val {
 	list, ok := sum.(traits.Lister)
@@ -119,8 +119,8 @@ func copied(first, sum ref.Val) ref.Val {
 
 func (c *guardedCall) Args() []interpreter.InterpretableV2 { return c.shown }
 
-// shownArgs are what the planner builds a new call from, in place of the guarded
-// one, when a regular expression is constant. The text then carries the charge.
+// shownArgs keeps a search with a constant pattern charged. CEL's planner replaces such
+// a call with an unguarded one built from Args, so there the searched text does the charging.
 func shownArgs(call interpreter.InterpretableCall) []interpreter.InterpretableV2 {
 	args := call.Args()
 	if len(args) < 2 || !takesPattern(call.Function()) {

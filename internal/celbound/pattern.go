@@ -16,7 +16,7 @@ const (
 	// maxPatternSize bounds the instructions of an expression's constant
 	// patterns, which stay in memory. A count multiplies: a{1000} has 1,000.
 	maxPatternSize = 1 << 15
-	// cheapSearch is work that is not worth a rehearsal.
+	// cheapSearch is the most work that is charged as the worst case, with no trial run.
 	cheapSearch = 256
 )
 
@@ -28,8 +28,8 @@ func takesPattern(function string) bool {
 type pattern struct {
 	// size is about the number of its instructions, and 0 if it does not parse.
 	size int64
-	// These are set if the search is for every match. next skips one character,
-	// which ^ and \b may look at, and then finds what first would.
+	// These are set only for findAll: first finds the first match, and next each later
+	// one. next starts one character early, since ^ and \b look at that character.
 	first, next func() (*regexp.Regexp, error)
 }
 
@@ -75,9 +75,9 @@ func (p *pattern) work(m *meter, text string) int64 {
 	return max(once, p.rehearse(m, text))
 }
 
-// rehearse finds the matches, and counts what that reads. Each match may need a
-// look at all the rest of the text, as with a*b|a. Few patterns do, and to assume
-// it would refuse ordinary searches.
+// rehearse is a trial run of findAll that counts what it reads. With a pattern such
+// as a*b|a, each match reads all the rest of the text. To assume that of every pattern
+// would refuse ordinary searches.
 func (p *pattern) rehearse(m *meter, text string) (work int64) {
 	for search, skipped := p.first, 0; text != "" && work <= m.left(); search = p.next {
 		m.charge(0)

@@ -55,8 +55,8 @@ func (s *scale) add(v ref.Val, level int64) {
 	}
 }
 
-// lesser returns the smaller of two bounds on the same work. Each stops at the
-// most that it is given, so that a huge operand costs nothing beside a small one.
+// lesser returns one of two valid bounds on the same work. It tries both under a
+// growing cap and takes the first that fits, so a huge operand is never walked whole.
 func (m *meter) lesser(a, b func(most int64) int64) int64 {
 	for most := int64(256); ; most *= 128 {
 		most = min(most, m.left())

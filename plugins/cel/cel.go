@@ -38,7 +38,7 @@ func check(ctx context.Context, r sdk.Request[map[string]any], p params) (sdk.Re
 			found.Add(v.rule, v.FieldPath, e.message(v), v.Fix)
 		}
 	}
-	// A denial stands, or breaking one rule would dodge the rest when failing open.
+	// A denial outranks an error, or making one rule fail would get past the others under Ignore.
 	if failed != nil && len(found) > 0 {
 		return found.Result().Incomplete().WithWarning("%v", failed), nil
 	}

@@ -83,8 +83,8 @@ func (p *params) Compile() error {
 }
 
 func (v *validation) compile(env *celgo.Env, field string) error {
-	// Named for its expression, two rules with one message stay apart, and a
-	// rule keeps its name when the list is reordered.
+	// The rule's name is a hash of its expression, so that two rules with one message
+	// stay apart, and a rule keeps its name when the list is reordered.
 	hash := fnv.New32a()
 	_, _ = hash.Write([]byte(v.Expression))
 	v.rule = fmt.Sprintf("cel-%08x", hash.Sum32())

@@ -17,12 +17,8 @@ import (
 
 // Check returns the images check.
 func Check() sdk.Definition {
-	return sdk.Check("images", checker{newParser()}.check,
+	return sdk.Check("images", newChecker().check,
 		sdk.Description("Restricts the registries, tags and digests of images."), sdk.ReadsContainers(), sdk.Inline())
-}
-
-type checker struct {
-	parser parser
 }
 
 // podSpec is the little of a pod that names images.
@@ -119,7 +115,7 @@ func (c checker) judgePod(found sdk.Violations, p *params, field string, spec *p
 
 // judge takes the field as a function, so that a good image builds no string.
 func (c checker) judge(found sdk.Violations, p *params, text string, field func() string) sdk.Violations {
-	i := c.parser.parse(text)
+	i := c.parse(text)
 	if i == nil {
 		found.Add("reference", field(), object.Quote(text)+" is not a valid image reference", "write it like registry.example.com/team/app:1.2.3")
 		return found

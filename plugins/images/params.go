@@ -90,12 +90,7 @@ func (s selector) matches(i *image) bool {
 }
 
 func anyMatches(selectors []selector, i *image) bool {
-	for _, s := range selectors {
-		if s.matches(i) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(selectors, func(s selector) bool { return s.matches(i) })
 }
 
 func prefixSelector(text string) (selector, error) {

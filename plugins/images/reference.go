@@ -45,20 +45,20 @@ func parse(text string) *image {
 	return i
 }
 
-// parser remembers references, since a cluster uses the same few again and
+// checker remembers references, since a cluster uses the same few again and
 // again and parsing one costs more than all the rules.
-type parser struct {
+type checker struct {
 	seen *cache.Cache[*image]
 }
 
-func newParser() parser { return parser{cache.New[*image](2 << 20)} }
+func newChecker() checker { return checker{cache.New[*image](2 << 20)} }
 
-func (p parser) parse(text string) *image {
-	i, ok := p.seen.Get(text)
+func (c checker) parse(text string) *image {
+	i, ok := c.seen.Get(text)
 	if !ok {
 		if i = parse(text); i != nil {
 			const overhead = 128
-			p.seen.Put(text, i, overhead+3*len(text))
+			c.seen.Put(text, i, overhead+3*len(text))
 		}
 	}
 	return i

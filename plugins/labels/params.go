@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -62,10 +63,5 @@ func glob(text string) (*regexp.Regexp, error) {
 }
 
 func anyMatches(globs []*regexp.Regexp, key string) bool {
-	for _, g := range globs {
-		if g != nil && g.MatchString(key) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(globs, func(g *regexp.Regexp) bool { return g != nil && g.MatchString(key) })
 }

@@ -55,7 +55,7 @@ func check(_ context.Context, r sdk.Request[object.Partial], p params) (sdk.Resu
 	field, subject, names := "metadata.name", object.Quote(m.Name), []string{m.Name}
 	prefix := m.GenerateName[:min(len(m.GenerateName), maxPrefix)]
 	if suffix, ok := strings.CutPrefix(m.Name, prefix); m.Name == "" || (prefix != "" && ok && len(suffix) == suffixLength) {
-		// Samples stand for the suffix, so that luck does not decide. The real
+		// Fixed suffixes are judged, so that the random one does not decide. The real
 		// name is judged too, since a client can send one that looks generated.
 		field, subject = "metadata.generateName", object.Quote(prefix)+" with a random suffix"
 		names = []string{prefix + "bcdfg", prefix + "24567", prefix + "x2z9w", prefix + "8q4v5"}

@@ -24,45 +24,27 @@ type place struct {
 	fix                                               string
 }
 
-func placeOf(id string) place {
-	both := func(field, fix string) place { return place{pod: field, container: field, fix: fix} }
-	switch id {
-	case "allowPrivilegeEscalation":
-		return place{container: id, fix: "set it to false"}
-	case "appArmorProfile":
-		return place{pod: id + ".type", container: id + ".type", annotations: true, fix: "use the runtime's default profile or a local one"}
-	case "capabilities_baseline":
-		return place{container: "capabilities.add", fix: "remove those capabilities"}
-	case "capabilities_restricted":
-		return place{container: "capabilities", fix: "drop ALL, and add at most NET_BIND_SERVICE"}
-	case "hostNamespaces":
-		return place{namespaces: true, fix: "remove it"}
-	case "hostPathVolumes":
-		return place{volumes: true, volume: ".hostPath", fix: "use an emptyDir or a persistent volume claim"}
-	case "hostPorts":
-		return place{ports: true, fix: "remove it, and use a Service"}
-	case "hostProbesAndHostLifecycle":
-		return place{handlers: true, fix: "remove it, so that the pod's own address is used"}
-	case "privileged":
-		return place{container: id, fix: "remove it"}
-	case "procMount", "procMount_restricted":
-		return place{container: "procMount", fix: "remove it"}
-	case "restrictedVolumes":
-		return place{volumes: true, fix: "use a persistent volume claim, emptyDir, configMap, secret or projected volume"}
-	case "runAsNonRoot":
-		return both(id, "set it to true, here or for the whole pod")
-	case "runAsUser":
-		return both(id, "use a user id above 0")
-	case "seLinuxOptions":
-		return both(id, "remove the user and role, and use a container type")
-	case "seccompProfile_baseline", "seccompProfile_restricted":
-		return place{pod: "seccompProfile.type", container: "seccompProfile.type", annotations: true, fix: "use RuntimeDefault or Localhost, here or for the whole pod"}
-	case "sysctls":
-		return place{pod: id, fix: "remove those sysctls"}
-	case "windowsHostProcess":
-		return both("windowsOptions.hostProcess", "remove it")
-	}
-	return place{}
+// places is keyed by the library's name for a rule. One that is missing is reported for the whole pod.
+var places = map[string]place{
+	"allowPrivilegeEscalation":   {container: "allowPrivilegeEscalation", fix: "set it to false"},
+	"appArmorProfile":            {pod: "appArmorProfile.type", container: "appArmorProfile.type", annotations: true, fix: "use the runtime's default profile or a local one"},
+	"capabilities_baseline":      {container: "capabilities.add", fix: "remove those capabilities"},
+	"capabilities_restricted":    {container: "capabilities", fix: "drop ALL, and add at most NET_BIND_SERVICE"},
+	"hostNamespaces":             {namespaces: true, fix: "remove it"},
+	"hostPathVolumes":            {volumes: true, volume: ".hostPath", fix: "use an emptyDir or a persistent volume claim"},
+	"hostPorts":                  {ports: true, fix: "remove it, and use a Service"},
+	"hostProbesAndHostLifecycle": {handlers: true, fix: "remove it, so that the pod's own address is used"},
+	"privileged":                 {container: "privileged", fix: "remove it"},
+	"procMount":                  {container: "procMount", fix: "remove it"},
+	"procMount_restricted":       {container: "procMount", fix: "remove it"},
+	"restrictedVolumes":          {volumes: true, fix: "use a persistent volume claim, emptyDir, configMap, secret or projected volume"},
+	"runAsNonRoot":               {pod: "runAsNonRoot", container: "runAsNonRoot", fix: "set it to true, here or for the whole pod"},
+	"runAsUser":                  {pod: "runAsUser", container: "runAsUser", fix: "use a user id above 0"},
+	"seLinuxOptions":             {pod: "seLinuxOptions", container: "seLinuxOptions", fix: "remove the user and role, and use a container type"},
+	"seccompProfile_baseline":    {pod: "seccompProfile.type", container: "seccompProfile.type", annotations: true, fix: "use RuntimeDefault or Localhost, here or for the whole pod"},
+	"seccompProfile_restricted":  {pod: "seccompProfile.type", container: "seccompProfile.type", annotations: true, fix: "use RuntimeDefault or Localhost, here or for the whole pod"},
+	"sysctls":                    {pod: "sysctls", fix: "remove those sysctls"},
+	"windowsHostProcess":         {pod: "windowsOptions.hostProcess", container: "windowsOptions.hostProcess", fix: "remove it"},
 }
 
 type part struct {

@@ -62,7 +62,7 @@ func (p params) judge(found sdk.Violations, at object.Pod, metadata *metav1.Obje
 			continue
 		}
 		rule, _, _ := strings.Cut(c.id, "_")
-		where := placeOf(c.id)
+		where := places[c.id]
 		fix := cmp.Or(where.fix, "see the Pod Security Standards")
 		located := len(found)
 		for _, part := range where.split(c, at, metadata, spec) {

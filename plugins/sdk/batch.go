@@ -8,7 +8,7 @@ import (
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
-// The reply needs time to travel: a tenth of what is left, up to this.
+// Checks stop early by a tenth of the time left, at most this, so that the reply arrives in time.
 const maxReplyMargin = 100 * time.Millisecond
 
 type finished struct {
@@ -70,7 +70,7 @@ func (s *Service) runBatch(ctx context.Context, review *pluginv1.Review, calls [
 
 func (s *Service) callInto(ctx context.Context, done chan<- finished, index int, c *servedCheck, b *batch, call *pluginv1.Call) {
 	a := s.call(ctx, c, b, call)
-	// A check that gave up because its time ran out reads like one that did not.
+	// An error after the deadline is dropped, so that runBatch reports it as a timeout.
 	if ctx.Err() == nil || a.result.GetVerdict() != pluginv1.Verdict_VERDICT_ERROR {
 		done <- finished{index, a}
 	}

@@ -46,7 +46,7 @@ func As[U, T any](r Request[T]) (*U, error) { return decode[U](r.shared(), false
 // OldAs is As for the stored object.
 func OldAs[U, T any](r Request[T]) (*U, error) { return decode[U](r.shared(), true) }
 
-// shared lets a test build a Request by hand.
+// shared returns the batch, or a new one for a Request that a test built by hand.
 func (r Request[T]) shared() *batch {
 	if r.batch == nil {
 		return &batch{review: r.Review}
@@ -124,7 +124,7 @@ func isNull(data []byte) bool {
 }
 
 func unmarshal(data []byte, into any) error {
-	// The decoder would only pass over the data twice, and then do this.
+	// Calling a type's own decoder directly saves two passes over the data.
 	if own, ok := into.(json.Unmarshaler); ok {
 		return own.UnmarshalJSON(data)
 	}

@@ -89,13 +89,13 @@ func (o ServeOptions) grpcOptions(log *slog.Logger) ([]grpc.ServerOption, *certi
 	}
 	options := []grpc.ServerOption{
 		grpc.MaxRecvMsgSize(pluginv1.MaxMessageBytes),
-		// Half the promised interval, so that jitter earns the gateway no strikes.
+		// Half the contract's interval, or gRPC would drop the gateway for pings that come a little early.
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pluginv1.MinPingInterval / 2, PermitWithoutStream: true}),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
 		grpc.ConnectionTimeout(10 * time.Second),
 		// Workers keep their grown stacks. When all are busy, gRPC adds goroutines.
 		grpc.NumStreamWorkers(uint32(max(8, 2*runtime.GOMAXPROCS(0)))), //nolint:gosec // Small and positive.
-		// Fixed windows spare each request the ping that would size them.
+		// With flow-control windows that adapt, gRPC follows each request with a ping.
 		grpc.StaticStreamWindowSize(4 << 20),
 		grpc.StaticConnWindowSize(16 << 20),
 	}

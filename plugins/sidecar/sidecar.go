@@ -48,7 +48,7 @@ func mutate(_ context.Context, r sdk.Request[metav1.PartialObjectMetadata], p pa
 		}
 		var grown bool
 		result, grown = p.inject(result, pod.Field, spec)
-		// Agones takes a sole container as the game's, and must be told once it has company.
+		// Agones needs spec.container to name the game's container once the pod has several.
 		if server, ok := strings.CutSuffix(pod.Field, ".template.spec"); ok && grown && len(spec.Containers) == 1 && r.Review.GetKind().GetGroup() == "agones.dev" {
 			result = result.Set(server+".container", spec.Containers[0].Name)
 		}

@@ -50,8 +50,8 @@ func specPaths(kind *pluginv1.GroupVersionKind) (paths []fieldpath.Path, known b
 	return []fieldpath.Path{workload, cronJob, fleet}, false
 }
 
-// Pods finds the pod specs of an object: where its kind keeps them, and at the
-// extra paths. A spec of the wrong shape is an error, except at a guess.
+// Pods finds the pod specs of an object: where its kind keeps them, and at the extra
+// paths. A spec of the wrong shape is an error, unless its path was only a guess.
 func Pods(kind *pluginv1.GroupVersionKind, root map[string]any, extra []fieldpath.Path) ([]Pod, error) {
 	usual, known := specPaths(kind)
 	var pods []Pod

@@ -16,7 +16,7 @@ func Pattern(field, pattern string) (*regexp.Regexp, error) {
 	if pattern == "" {
 		return nil, nil
 	}
-	// Alone first: "a)|(b" compiles inside the group, and escapes the anchors.
+	// It must compile unwrapped too: "a)|(b" would compile in the group, and escape the anchors.
 	re, err := regexp.Compile(pattern)
 	if err == nil {
 		re, err = regexp.Compile(`\A(?:` + pattern + `)\z`)
