@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/keyutil"
 )
 
 const (
@@ -43,7 +44,7 @@ func (c *Cluster) configureAPIServer(o Options, etcdURL string, port int) ([]str
 	if err != nil {
 		return nil, err
 	}
-	_, signingKey, err := newKey()
+	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,9 @@ import (
 	"fmt"
 	"net"
 	"time"
+
+	certutil "k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
 )
 
 // authority is a throwaway CA whose key never leaves memory.
@@ -22,48 +25,30 @@ type authority struct {
 // keyPair is a certificate and its key, as PEM.
 type keyPair struct{ cert, key []byte }
 
-func newKey() (*ecdsa.PrivateKey, []byte, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, nil, fmt.Errorf("generating a key: %w", err)
-	}
-	der, err := x509.MarshalECPrivateKey(key)
-	if err != nil {
-		return nil, nil, fmt.Errorf("encoding a key: %w", err)
-	}
-	return key, pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}), nil
-}
-
-func newAuthority(name string) (*authority, error) {
-	key, _, err := newKey()
-	if err != nil {
+func newAuthority(name string) (a *authority, err error) {
+	a = &authority{}
+	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
 		return nil, err
 	}
-	// A template that is its own parent signs itself.
-	a := &authority{key: key, cert: &x509.Certificate{
-		Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
-	}}
-	a.pem, err = a.sign(a.cert, key)
+	if a.cert, err = certutil.NewSelfSignedCACert(certutil.Config{CommonName: name, NotBefore: time.Now().Add(-time.Hour)}, a.key); err != nil {
+		return nil, err
+	}
+	a.pem, err = certutil.EncodeCertificates(a.cert)
 	return a, err
 }
 
-func (a *authority) sign(template *x509.Certificate, key *ecdsa.PrivateKey) ([]byte, error) {
-	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
-	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, key.Public(), a.key)
-	if err != nil {
-		return nil, fmt.Errorf("signing a certificate for %s: %w", template.Subject.CommonName, err)
-	}
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), nil
-}
-
 func (a *authority) issue(template *x509.Certificate) (keyPair, error) {
-	key, keyPEM, err := newKey()
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return keyPair{}, err
 	}
-	template.KeyUsage = x509.KeyUsageDigitalSignature
-	cert, err := a.sign(template, key)
-	return keyPair{cert: cert, key: keyPEM}, err
+	template.NotBefore, template.NotAfter, template.KeyUsage = a.cert.NotBefore, time.Now().AddDate(1, 0, 0), x509.KeyUsageDigitalSignature
+	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, key.Public(), a.key)
+	if err != nil {
+		return keyPair{}, fmt.Errorf("signing a certificate for %s: %w", template.Subject.CommonName, err)
+	}
+	keyPEM, err := keyutil.MarshalPrivateKeyToPEM(key)
+	return keyPair{cert: pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: der}), key: keyPEM}, err
 }
 
 func (a *authority) issueServer() (keyPair, error) {

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/usher-gateway/usher/deploy/crds"
 )
@@ -53,6 +54,8 @@ type Cluster struct {
 	Kubeconfig string
 	// Config is the administrator's connection.
 	Config *rest.Config
+	// Applier acts as the administrator, on objects of any kind.
+	Applier client.Client
 	// Programs are the binaries in use.
 	Programs Programs
 	// AuditLog is the path of the audit log, if Options asked for one.
@@ -134,14 +137,10 @@ func (c *Cluster) start(ctx context.Context, o Options) (err error) {
 			return err
 		}
 	}
-	if o.NoCRDs {
-		return nil
-	}
-	admin, err := NewApplier(c.Config)
-	if err != nil {
+	if c.Applier, err = NewApplier(c.Config); err != nil || o.NoCRDs {
 		return err
 	}
-	return ApplyFiles(ctx, admin, crds.Files)
+	return ApplyFiles(ctx, c.Applier, crds.Files)
 }
 
 // StartAPIServer starts the API server, on the same port and data after

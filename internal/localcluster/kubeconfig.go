@@ -2,9 +2,8 @@ package localcluster
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
-	"os"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,21 +41,17 @@ func (c *Cluster) ServiceAccountKubeconfig(ctx context.Context, namespace, name 
 
 func (c *Cluster) writeKubeconfig(user *clientcmdapi.AuthInfo) (string, error) {
 	const name = "usher-local"
-	content, err := clientcmd.Write(clientcmdapi.Config{
+	path := c.path("kubeconfig-" + rand.Text())
+	err := clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.URL, CertificateAuthorityData: c.ca.pem}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
-	})
-	if err != nil {
-		return "", fmt.Errorf("encoding a kubeconfig: %w", err)
-	}
-	f, err := os.CreateTemp(c.Dir, "kubeconfig-")
+	}, path)
 	if err != nil {
 		return "", fmt.Errorf("writing a kubeconfig: %w", err)
 	}
-	_, err = f.Write(content)
-	return f.Name(), errors.Join(err, f.Close())
+	return path, nil
 }
 
 // LoadConfig reads a kubeconfig, and turns the client's own rate limit off.

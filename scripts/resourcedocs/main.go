@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"reflect"
@@ -13,7 +12,6 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/usher-gateway/usher/deploy/crds"
 )
@@ -40,21 +38,26 @@ func run(args []string) error {
 	if len(args) != 1 {
 		return errors.New("give the file to write")
 	}
-	definitions, err := load()
+	definitions, err := crds.Read("*.yaml")
 	if err != nil {
 		return err
 	}
+	// The kinds come in the order in which a reader meets them.
+	lastToFirst := []string{"BreakGlass", "Exemption", "Mutator", "Validator", "Tenant"}
+	slices.SortStableFunc(definitions, func(a, b apiextensionsv1.CustomResourceDefinition) int {
+		return slices.Index(lastToFirst, b.Spec.Names.Kind) - slices.Index(lastToFirst, a.Spec.Names.Kind)
+	})
 	var page strings.Builder
 	page.WriteString(introduction + "| Kind | Scope |\n|---|---|\n")
 	for _, d := range definitions {
-		fmt.Fprintf(&page, "| [%s](#%s) | %s |\n", d.Names.Kind, d.Names.Singular, d.Scope)
+		fmt.Fprintf(&page, "| [%s](#%s) | %s |\n", d.Spec.Names.Kind, d.Spec.Names.Singular, d.Spec.Scope)
 	}
 	var validator schema
 	for _, d := range definitions {
-		root := *d.Versions[0].Schema.OpenAPIV3Schema
-		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n", d.Names.Kind, text(root.Description))
+		root := *d.Spec.Versions[0].Schema.OpenAPIV3Schema
+		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n", d.Spec.Names.Kind, text(root.Description))
 		var shared schema
-		switch d.Names.Kind {
+		switch d.Spec.Names.Kind {
 		case "Validator":
 			validator = root
 		case "Mutator":
@@ -69,31 +72,6 @@ func run(args []string) error {
 		}
 	}
 	return os.WriteFile(args[0], []byte(page.String()), 0o644) //nolint:gosec // A page of the docs.
-}
-
-// load returns the kinds in the order in which a reader meets them.
-func load() ([]apiextensionsv1.CustomResourceDefinitionSpec, error) {
-	names, err := fs.Glob(crds.Files, "*.yaml")
-	if err != nil {
-		return nil, err
-	}
-	var definitions []apiextensionsv1.CustomResourceDefinitionSpec
-	for _, name := range names {
-		content, err := crds.Files.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
-		var crd apiextensionsv1.CustomResourceDefinition
-		if err := yaml.Unmarshal(content, &crd); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		definitions = append(definitions, crd.Spec)
-	}
-	lastToFirst := []string{"BreakGlass", "Exemption", "Mutator", "Validator", "Tenant"}
-	slices.SortStableFunc(definitions, func(a, b apiextensionsv1.CustomResourceDefinitionSpec) int {
-		return slices.Index(lastToFirst, b.Names.Kind) - slices.Index(lastToFirst, a.Names.Kind)
-	})
-	return definitions, nil
 }
 
 // writeField writes a row for a field and for each one below it, except for

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
 // withheld stands in for what a plugin said about a Secret.
@@ -99,12 +100,7 @@ type Finding struct {
 }
 
 // Text is the field and the message.
-func (f *Finding) Text() string {
-	if f.Field == "" {
-		return f.Message
-	}
-	return f.Field + ": " + f.Message
-}
+func (f *Finding) Text() string { return verdict.AtField(f.Field, f.Message) }
 
 // findings returns all that is wrong with the object.
 func (o *object) findings() (findings []Finding) {

@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -104,10 +103,8 @@ func discover(ctx context.Context, api rawClient) ([]*servedResource, map[schema
 	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout)
 	defer cancel()
 	groups, lists, err := api.Discovery().ServerGroupsAndResourcesWithContext(ctx)
-	var unanswered map[schema.GroupVersion]error
-	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
-		unanswered = partial.Groups
-	} else if err != nil {
+	unanswered, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	if err != nil && !partial {
 		return nil, nil, fmt.Errorf("asking the cluster for its resources: %w", err)
 	}
 	byVersion := map[string][]metav1.APIResource{}

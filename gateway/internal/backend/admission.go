@@ -15,11 +15,6 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
-const (
-	admissionVersion = "admission.k8s.io/v1"
-	admissionKind    = "AdmissionReview"
-)
-
 // admissionRequest is the body that the API server would have sent.
 func admissionRequest(r *review.Review) ([]byte, error) {
 	var body bytes.Buffer
@@ -27,7 +22,7 @@ func admissionRequest(r *review.Review) ([]byte, error) {
 	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(admissionv1.AdmissionReview{
-		TypeMeta: metav1.TypeMeta{APIVersion: admissionVersion, Kind: admissionKind},
+		TypeMeta: metav1.TypeMeta{APIVersion: review.APIVersion, Kind: review.Kind},
 		Request:  &r.AdmissionRequest,
 	})
 	return body.Bytes(), err
@@ -65,8 +60,8 @@ func admissionResult(body []byte, uid types.UID, mutating bool) verdict.Result {
 	switch {
 	case response == nil:
 		return verdict.Failed(verdict.BadReply, "the reply has no response")
-	case reply.APIVersion != admissionVersion || reply.Kind != admissionKind:
-		return verdict.Failed(verdict.BadReply, "the reply needs apiVersion %s and kind %s", admissionVersion, admissionKind)
+	case reply.APIVersion != review.APIVersion || reply.Kind != review.Kind:
+		return verdict.Failed(verdict.BadReply, "the reply needs apiVersion %s and kind %s", review.APIVersion, review.Kind)
 	case response.UID != uid:
 		return verdict.Failed(verdict.BadReply, "the reply's uid is not the request's")
 	}
@@ -90,14 +85,9 @@ func admissionResult(body []byte, uid types.UID, mutating bool) verdict.Result {
 // denial makes a violation of each cause in a webhook's status, and one of its
 // message unless that only repeats the causes.
 func denial(status *metav1.Status) verdict.Result {
-	if status == nil {
-		status = &metav1.Status{}
-	}
+	status = cmp.Or(status, &metav1.Status{})
 	result := verdict.Result{Verdict: verdict.Deny, Code: status.Code}
-	var causes []metav1.StatusCause
-	if status.Details != nil {
-		causes = status.Details.Causes
-	}
+	causes := cmp.Or(status.Details, &metav1.StatusDetails{}).Causes
 	// Older webhooks put their text in the reason, which the API server shows too.
 	message := cmp.Or(status.Message, string(status.Reason))
 	if len(causes) == 0 || status.Message != "" && !repeatsCauses(message, causes) {

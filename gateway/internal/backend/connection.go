@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
+	"github.com/usher-gateway/usher/gateway/internal/wake"
 )
 
 // timing paces the probes and the closing of connections.
@@ -44,7 +45,8 @@ type connection struct {
 	setupFailure *verdict.Failure
 	inflight     atomic.Int64
 	health       atomic.Pointer[Availability]
-	wake         chan struct{}
+	// probeSoon brings the next probe forward.
+	probeSoon wake.Signal
 
 	// The pool's mutex guards the rest.
 	breakers  map[string]*breaker
@@ -59,7 +61,7 @@ func (c *connection) run(ctx context.Context) {
 	var watcher sync.WaitGroup
 	if c.setupFailure == nil {
 		defer c.transport.close()
-		watcher.Go(func() { c.transport.watch(ctx, c.probeSoon) })
+		watcher.Go(func() { c.transport.watch(ctx, c.probeSoon.Raise) })
 	}
 	defer watcher.Wait()
 	defer cancel()
@@ -70,26 +72,9 @@ func (c *connection) run(ctx context.Context) {
 		if c.setupFailure != nil || c.target.standIn || c.probe(ctx) {
 			interval = timing.whileUp
 		}
-		if !sleep(ctx, timing.minInterval, nil) || !sleep(ctx, wait.Jitter(interval-timing.minInterval, 0.1), c.wake) {
+		if !wake.Pause(ctx, timing.minInterval) || !c.probeSoon.Wait(ctx, time.Now().Add(wait.Jitter(interval-timing.minInterval, 0.1))) {
 			return
 		}
-	}
-}
-
-// sleep waits for d or for a signal on wake, and returns false if ctx has ended.
-func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
-	select {
-	case <-time.After(d):
-	case <-wake:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
-func (c *connection) probeSoon() {
-	select {
-	case c.wake <- struct{}{}:
-	default:
 	}
 }
 

@@ -33,7 +33,7 @@ func TestEveryFieldOfAReviewSurvivesTheWire(t *testing.T) {
 			t.Errorf("got  %+v\nwant %+v", got, want)
 		}
 		v.Timeout = 0
-		if got := ValidatorsFromProto(sent.GetCalls())[0]; !reflect.DeepEqual(got, v) {
+		if got := ValidatorFromProto(sent.GetCalls()[0]); !reflect.DeepEqual(got, v) {
 			t.Errorf("got  %+v\nwant %+v", got, v)
 		}
 	}

@@ -5,8 +5,8 @@
 // routes each validator to a long-lived, balanced and probed connection behind
 // its tenant's circuit breaker.
 //
-// It may import the pure packages, the plugin contract, gRPC and net/http. It
-// holds no Kubernetes client: it is told the endpoints.
+// It may import the pure packages, wake, the plugin contract, gRPC and net/http.
+// It holds no Kubernetes client: it is told the endpoints.
 package backend
 
 import "time"

@@ -17,6 +17,7 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/review"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
+	"github.com/usher-gateway/usher/gateway/internal/wake"
 	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 )
 
@@ -104,7 +105,7 @@ func (p *Pool) SetEndpoints(endpoints map[policy.Service][]string) {
 		if addresses := c.target.addresses(sorted); c.setupFailure == nil && !slices.Equal(addresses, c.addresses) {
 			c.addresses = addresses
 			c.transport.setEndpoints(addresses)
-			c.probeSoon()
+			c.probeSoon.Raise()
 		}
 	}
 }
@@ -212,7 +213,7 @@ func (p *Pool) route(v *policy.Validator) route {
 // Availability can say why. p.mu is held.
 func (p *Pool) open(t target) *connection {
 	c := &connection{
-		pool: p, target: t, wake: make(chan struct{}, 1),
+		pool: p, target: t, probeSoon: wake.New(),
 		breakers: map[string]*breaker{}, addresses: t.addresses(p.endpoints), lastUsed: time.Now(),
 	}
 	c.health.Store(new(unprobed()))

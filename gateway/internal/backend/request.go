@@ -33,21 +33,17 @@ func newCall(id uint32, v *policy.Validator) *pluginv1.Call {
 	return &pluginv1.Call{Id: id, Tenant: v.Tenant.Name, Validator: v.Name, Check: v.Check, Params: v.Params, ParamsDigest: v.ParamsDigest}
 }
 
-// ValidatorsFromProto is what the calls say of their validators: tenant, name,
-// check and parameters.
-func ValidatorsFromProto(calls []*pluginv1.Call) []*policy.Validator {
-	batch := make([]*policy.Validator, len(calls))
-	for i, call := range calls {
-		batch[i] = &policy.Validator{
-			Tenant:       &policy.Tenant{Name: call.GetTenant()},
-			Name:         call.GetValidator(),
-			ID:           call.GetTenant() + "/" + call.GetValidator(),
-			Check:        call.GetCheck(),
-			Params:       call.GetParams(),
-			ParamsDigest: call.GetParamsDigest(),
-		}
+// ValidatorFromProto is what a call says of its validator: tenant, name, check
+// and parameters.
+func ValidatorFromProto(call *pluginv1.Call) *policy.Validator {
+	return &policy.Validator{
+		Tenant:       &policy.Tenant{Name: call.GetTenant()},
+		Name:         call.GetValidator(),
+		ID:           call.GetTenant() + "/" + call.GetValidator(),
+		Check:        call.GetCheck(),
+		Params:       call.GetParams(),
+		ParamsDigest: call.GetParamsDigest(),
 	}
-	return batch
 }
 
 // ReviewToProto is the review as a plugin sees it.

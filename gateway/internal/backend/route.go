@@ -25,14 +25,14 @@ func (r route) record(f *callFailure) {
 		changed = r.breaker.reset()
 	case f.progress == unreached:
 		changed = r.breaker.callFailed(f.failure.Message)
-		r.probeSoon()
+		r.probeSoon.Raise()
 	case f.progress == inconclusive:
 		if health := r.health.Load(); health.State == Unavailable {
 			changed = r.breaker.callFailed(health.Message)
 		} else {
 			r.breaker.callInconclusive()
 		}
-		r.probeSoon()
+		r.probeSoon.Raise()
 	}
 	if changed {
 		r.reportBreaker(r.tenant, r.breaker)

@@ -135,12 +135,10 @@ func (b *bulkhead) grant() {
 }
 
 func (b *bulkhead) wait(ctx context.Context, owner string, w *waiter, maxWait time.Duration) bool {
-	timer := time.NewTimer(maxWait)
-	defer timer.Stop()
 	select {
 	case <-w.granted:
 		return true
-	case <-timer.C:
+	case <-time.After(maxWait):
 	case <-ctx.Done():
 	}
 

@@ -67,13 +67,12 @@ func applyExamples(ctx context.Context, c client.Client, games, flaky string) er
 func waitReady(ctx context.Context, c *kube.Client) error {
 	var unready error
 	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		validators, err1 := kube.List[acceptance.Registration](ctx, c, kube.Validator, "")
-		mutators, err2 := kube.List[acceptance.Registration](ctx, c, kube.Mutator, "")
+		found, err := c.Registrations(ctx, "")
 		unready = nil
-		for _, r := range append(validators, mutators...) {
+		for _, r := range found {
 			unready = errors.Join(unready, checkReady(r))
 		}
-		return unready == nil, errors.Join(err1, err2)
+		return unready == nil, err
 	})
 	if err != nil {
 		return fmt.Errorf("waiting for the example validators: %w", errors.Join(err, unready))

@@ -30,8 +30,6 @@ type Stack struct {
 	OpsURL string
 
 	options Options
-	// anyKind also has the administrator's rights, and applies manifests of any kind.
-	anyKind client.Client
 	// fail is told when a process ends by itself.
 	fail func(error)
 	// undo holds what stop must do, in the order in which it was started.
@@ -79,7 +77,7 @@ func (s *Stack) start(ctx context.Context) error {
 		return err
 	}
 	tlsDir := filepath.Join(s.Cluster.Dir, "stock-tls")
-	unmount, err := localcluster.MountSecret(ctx, s.anyKind, client.ObjectKey{Namespace: localcluster.Namespace, Name: pluginv1.TLSSecretName}, tlsDir)
+	unmount, err := localcluster.MountSecret(ctx, s.Cluster.Applier, client.ObjectKey{Namespace: localcluster.Namespace, Name: pluginv1.TLSSecretName}, tlsDir)
 	if err != nil {
 		return err
 	}
@@ -89,7 +87,7 @@ func (s *Stack) start(ctx context.Context) error {
 	}
 
 	fmt.Fprintln(s.options.Progress, "Registering the tenants platform, games and payments")
-	if err := applyExamples(ctx, s.anyKind, games, flaky); err != nil {
+	if err := applyExamples(ctx, s.Cluster.Applier, games, flaky); err != nil {
 		return err
 	}
 	return waitReady(ctx, s.Client)
@@ -106,9 +104,6 @@ func (s *Stack) startCluster(ctx context.Context) (err error) {
 	if s.Client, err = kube.New(s.Cluster.Config); err != nil {
 		return err
 	}
-	if s.anyKind, err = localcluster.NewApplier(s.Cluster.Config); err != nil {
-		return err
-	}
 	objects, err := fs.Sub(examples.DemoObjects, "demo/objects")
 	if err != nil {
 		return err
@@ -116,7 +111,7 @@ func (s *Stack) startCluster(ctx context.Context) (err error) {
 	if err := os.CopyFS(s.Cluster.Dir, objects); err != nil {
 		return fmt.Errorf("writing the example objects: %w", err)
 	}
-	return localcluster.ApplyRoles(ctx, s.anyKind)
+	return localcluster.ApplyRoles(ctx, s.Cluster.Applier)
 }
 
 func (s *Stack) spawn(name, program string, args ...string) (*localcluster.Process, error) {

@@ -73,14 +73,6 @@ func checkCertificates(ctx context.Context, in *installation.Installation) ([]Fi
 	return append(findings, plugins...), err
 }
 
-func pool(certificates []*x509.Certificate) *x509.CertPool {
-	p := x509.NewCertPool()
-	for _, c := range certificates {
-		p.AddCert(c)
-	}
-	return p
-}
-
 // checkServing wants every entry to trust the chain, which is the gateway's own
 // CA or a supplied certificate with its intermediates.
 func checkServing(ctx context.Context, in *installation.Installation, chain []*x509.Certificate) ([]Finding, error) {
@@ -96,7 +88,7 @@ func checkServing(ctx context.Context, in *installation.Installation, chain []*x
 	for _, e := range endpoints {
 		roots := x509.NewCertPool()
 		roots.AppendCertsFromPEM(e.CABundle)
-		if _, err := c.Verify(x509.VerifyOptions{Roots: roots, Intermediates: pool(chain[1:])}); err != nil {
+		if _, err := c.Verify(x509.VerifyOptions{Roots: roots, Intermediates: pki.Pool(chain[1:]...)}); err != nil {
 			return []Finding{fault("The leader writes the entries' caBundle. "+readLogs(in), "the entries for %s do not trust %s: %v", describeEndpoint(e), what, err)}, nil
 		}
 	}
@@ -154,7 +146,7 @@ func pluginSecretProblem(data map[string][]byte, namespace string, cas []*x509.C
 		return "it holds no certificate with its key"
 	}
 	chain, _ := certutil.ParseCertsPEM(data[corev1.TLSCertKey]) // It has just parsed as a pair.
-	if _, err := pair.Leaf.Verify(x509.VerifyOptions{Roots: pool(cas), Intermediates: pool(chain), DNSName: "plugin." + namespace + ".svc"}); err != nil {
+	if _, err := pair.Leaf.Verify(x509.VerifyOptions{Roots: pki.Pool(cas...), Intermediates: pki.Pool(chain...), DNSName: "plugin." + namespace + ".svc"}); err != nil {
 		return err.Error()
 	}
 	if trusted, _ := certutil.ParseCertsPEM(data["ca.crt"]); !supplied && !slices.ContainsFunc(trusted, cas[0].Equal) {

@@ -1,9 +1,7 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
-	"io/fs"
 	"maps"
 	"slices"
 
@@ -12,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
 
 	"github.com/usher-gateway/usher/deploy/crds"
 	"github.com/usher-gateway/usher/gateway/internal/installation"
@@ -22,17 +19,13 @@ const applyCRDs = "Run helm upgrade, or: kubectl apply --server-side --force-con
 
 // checkCRDs compares the cluster's CRDs with those of this build.
 func checkCRDs(ctx context.Context, in *installation.Installation) (findings []Finding, err error) {
-	files, err := fs.Glob(crds.Files, "*.yaml")
+	shipped, err := crds.Read("*.yaml")
 	if err != nil {
 		return nil, err
 	}
 	var absent []string
-	for _, file := range files {
-		var has, want apiextensionsv1.CustomResourceDefinition
-		text, err := crds.Files.ReadFile(file)
-		if err := cmp.Or(err, yaml.Unmarshal(text, &want)); err != nil {
-			return nil, err
-		}
+	for _, want := range shipped {
+		var has apiextensionsv1.CustomResourceDefinition
 		stored, err := in.Client.Dynamic.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")).Get(ctx, want.Name, metav1.GetOptions{})
 		if err == nil {
 			err = runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &has)
@@ -49,7 +42,7 @@ func checkCRDs(ctx context.Context, in *installation.Installation) (findings []F
 	if len(absent) > 0 {
 		findings = append(findings, fault("Install Usher, or run: kubectl apply --server-side --force-conflicts -f deploy/crds", "missing: %s", firstFew(absent)))
 	}
-	return orElse(findings, ok("all %d are established and current", len(files))), nil
+	return orElse(findings, ok("all %d are established and current", len(shipped))), nil
 }
 
 func compareCRD(has *apiextensionsv1.CustomResourceDefinition, want apiextensionsv1.CustomResourceDefinitionVersion) []Finding {

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -19,19 +18,11 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/installation"
 	"github.com/usher-gateway/usher/gateway/internal/kube"
-	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/wake"
 )
 
 // settleTime is how long the leader is given to finish a write that is under way.
 const settleTime = time.Second
-
-// storedEntries returns both configurations' entries, and the validating one's annotations.
-func storedEntries(ctx context.Context, in *installation.Installation) ([]admissionv1.MutatingWebhook, map[string]string, error) {
-	validating, err1 := in.Client.ReadEntries(ctx, policy.Validating)
-	mutating, err2 := in.Client.ReadEntries(ctx, policy.Mutating)
-	return append(validating.Webhooks, mutating.Webhooks...), validating.Annotations, cmp.Or(err1, err2)
-}
 
 // checkEntries compiles the cluster's policy as the gateway does, and compares.
 func checkEntries(ctx context.Context, in *installation.Installation) ([]Finding, error) {
@@ -62,7 +53,7 @@ func compareEntries(ctx context.Context, in *installation.Installation) ([]Findi
 		return []Finding{fault("A leader of this version repairs that, unless another controller undoes it. "+readLogs(in),
 			"the %s usher is not what the policy calls for", strings.Join(outdated, " and the "))}, nil
 	}
-	stored, _, err := storedEntries(ctx, in)
+	stored, _, err := in.Client.AllEntries(ctx)
 	if err != nil {
 		return nil, err
 	}

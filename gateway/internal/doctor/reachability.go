@@ -88,7 +88,7 @@ func checkReachability(ctx context.Context, in *installation.Installation) (find
 // storedEndpoints returns each address and CA bundle that the entries name, or else
 // the one that the gateway would give its first entry.
 func storedEndpoints(ctx context.Context, in *installation.Installation) (all []endpoint, err error) {
-	stored, annotations, err := storedEntries(ctx, in)
+	stored, annotations, err := in.Client.AllEntries(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
-	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 )
 
@@ -81,12 +80,7 @@ func Convert(webhooks []Webhook, o Options) Result {
 
 // compile adds the warnings and the refusal that the gateway itself would give.
 func (c *Conversion) compile(config policy.Config) {
-	switch object := c.Object.(type) {
-	case *v1alpha1.Validator:
-		config.Registrations = append(config.Registrations, acceptance.OfValidator(object))
-	case *v1alpha1.Mutator:
-		config.Registrations = append(config.Registrations, acceptance.OfMutator(object))
-	}
+	config.Add(c.Object)
 	compiled := policy.NewCompiler().Compile(config).Registrations[0]
 	if c.Notes = append(c.Notes, compiled.Warnings...); !compiled.Accepted() {
 		c.Refusal = compiled.Message

@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
-	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/publish"
@@ -171,21 +170,11 @@ func (k *Cache) Get(key Key) Stored {
 }
 
 // Policy returns a Config with Usher's objects in it, and nothing else.
-func (k *Cache) Policy() policy.Config {
-	return policy.Config{
-		Tenants:       cached[v1alpha1.Tenant](k, Tenant),
-		Registrations: cached[acceptance.Registration](k, Validator, Mutator),
-		Exemptions:    cached[v1alpha1.Exemption](k, Exemption),
-		BreakGlasses:  cached[v1alpha1.BreakGlass](k, BreakGlass),
-	}
-}
-
-func cached[T any](k *Cache, kinds ...Kind) (objects []*T) {
-	for _, kind := range kinds {
+func (k *Cache) Policy() (config policy.Config) {
+	for _, kind := range Kinds() {
 		for _, w := range typed[unwrapper]((*k.policy[kind]).List()) {
-			object, _ := any(w.unwrap().Object).(*T)
-			objects = append(objects, object)
+			config.Add(w.unwrap().Object)
 		}
 	}
-	return objects
+	return config
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -45,4 +46,11 @@ func resourceOf(object client.Object) schema.GroupVersionResource {
 func (c *Client) ReadEntries(ctx context.Context, phase policy.Phase) (*entries.Configuration, error) {
 	var stored entries.Configuration
 	return &stored, c.ReadAdmissionConfig(ctx, entries.KindOf(phase), entries.ConfigurationName, &stored)
+}
+
+// AllEntries returns both configurations' entries, and the validating one's annotations.
+func (c *Client) AllEntries(ctx context.Context) ([]registrationv1.MutatingWebhook, map[string]string, error) {
+	validating, err := c.ReadEntries(ctx, policy.Validating)
+	mutating, mutatingErr := c.ReadEntries(ctx, policy.Mutating)
+	return append(validating.Webhooks, mutating.Webhooks...), validating.Annotations, cmp.Or(err, mutatingErr)
 }

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
-	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/entries"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/rules"
@@ -38,25 +37,20 @@ func (c *Client) Load(ctx context.Context) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	var (
-		config   = policy.Config{Settings: settings, AwaitAnswers: true}
-		mutators []*acceptance.Registration
-		served   rules.Served
-	)
+	config := policy.Config{Settings: settings, AwaitAnswers: true}
 	lists, ctx := errgroup.WithContext(ctx)
 	lists.Go(listInto(ctx, c, Tenant, &config.Tenants))
-	lists.Go(listInto(ctx, c, Validator, &config.Registrations))
-	lists.Go(listInto(ctx, c, Mutator, &mutators))
 	lists.Go(listInto(ctx, c, Exemption, &config.Exemptions))
 	lists.Go(listInto(ctx, c, BreakGlass, &config.BreakGlasses))
-	lists.Go(func() error {
-		served, _ = c.Served(ctx, nil)
-		return nil
+	lists.Go(func() (err error) {
+		config.Registrations, err = c.Registrations(ctx, "")
+		return err
 	})
+	served, _ := c.Served(ctx, nil)
 	if err := lists.Wait(); err != nil {
 		return nil, err
 	}
-	config.Registrations, config.Now = append(config.Registrations, mutators...), time.Now()
+	config.Now = time.Now()
 	return &Loaded{Snapshot: policy.NewCompiler().Compile(config), Served: served}, nil
 }
 

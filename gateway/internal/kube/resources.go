@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
+	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 )
 
 // Kind is one of Usher's resources.
@@ -65,6 +66,13 @@ func List[T any](ctx context.Context, c *Client, kind Kind, namespace string) ([
 		return nil, fmt.Errorf("listing %s: %w", kind.Resource().GroupResource(), err)
 	}
 	return objects, nil
+}
+
+// Registrations lists the Validators and then the Mutators, as List does.
+func (c *Client) Registrations(ctx context.Context, namespace string) ([]*acceptance.Registration, error) {
+	validators, err := List[acceptance.Registration](ctx, c, Validator, namespace)
+	mutators, mutatorsErr := List[acceptance.Registration](ctx, c, Mutator, namespace)
+	return append(validators, mutators...), cmp.Or(err, mutatorsErr)
 }
 
 // WriteStatus replaces an object's status, or fails with a conflict if the

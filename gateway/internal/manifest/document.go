@@ -5,6 +5,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -61,10 +62,7 @@ type Document struct {
 
 // Title names the object for people, such as "Pod web".
 func (d *Document) Title() string {
-	name := d.Object.GetName()
-	if name == "" {
-		name = d.Object.GetGenerateName()
-	}
+	name := cmp.Or(d.Object.GetName(), d.Object.GetGenerateName())
 	return strings.TrimSpace(d.Object.GetKind() + " " + name)
 }
 

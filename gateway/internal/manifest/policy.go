@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
-	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
@@ -94,32 +93,15 @@ func LoadPolicy(ctx context.Context, docs []*Document, namespace string) (*Polic
 	return p, nil
 }
 
+// add takes an object that Schemas.Admit has returned, and so is of a known kind.
 func (p *Policy) add(object *unstructured.Unstructured) error {
-	switch c := &p.Config; object.GetKind() {
-	case "Tenant":
-		return appendTyped(&c.Tenants, object)
-	case "Validator":
-		return appendRegistration(c, object, acceptance.OfValidator)
-	case "Mutator":
-		return appendRegistration(c, object, acceptance.OfMutator)
-	case "Exemption":
-		return appendTyped(&c.Exemptions, object)
-	default:
-		return appendTyped(&c.BreakGlasses, object)
-	}
-}
-
-func appendRegistration[T any](c *policy.Config, object *unstructured.Unstructured, of func(*T) *acceptance.Registration) error {
-	typed := new(T)
+	typed := map[string]any{
+		"Tenant": &v1alpha1.Tenant{}, "Validator": &v1alpha1.Validator{}, "Mutator": &v1alpha1.Mutator{},
+		"Exemption": &v1alpha1.Exemption{}, "BreakGlass": &v1alpha1.BreakGlass{},
+	}[object.GetKind()]
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
-	c.Registrations = append(c.Registrations, of(typed))
+	p.Config.Add(typed)
 	return err
-}
-
-func appendTyped[T any](list *[]*T, object *unstructured.Unstructured) error {
-	typed := new(T)
-	*list = append(*list, typed)
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
 }
 
 // localTenant has every grant and the widest limits that the CRD permits.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -177,19 +177,12 @@ func (s *Schemas) load(kind string) (*kindSchema, error) {
 }
 
 func compileSchema(file string) (*kindSchema, error) {
-	data, err := fs.ReadFile(crds.Files, file)
-	if err != nil {
-		return nil, err
+	found, err := crds.Read(file)
+	if len(found) == 0 {
+		return nil, cmp.Or(err, fs.ErrNotExist)
 	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := yaml.Unmarshal(data, &crd); err != nil {
-		return nil, err
-	}
-	version, err := apihelpers.GetSchemaForVersion(&crd, v1alpha1.GroupVersion.Version)
-	if err != nil {
-		return nil, err
-	}
-	source := version.OpenAPIV3Schema
+	crd := &found[0]
+	source := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
 	delete(source.Properties, "status") // Admit drops status, and its rules would double the time to compile.
 	var props apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(source, &props, nil); err != nil {

@@ -126,7 +126,7 @@ func (s *samples) add(now time.Time, tallies []*tunnelv1.Tally) {
 	s.recent = append(s.recent, sample{now, tallies})
 }
 
-// sum returns the traffic by validator, and the time that they cover.
+// sum returns the traffic by validator, and the time that it covers.
 func (s *samples) sum(now time.Time) (map[string]*Traffic, time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -2,6 +2,7 @@ package pki
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
 	"sync"
@@ -115,10 +116,7 @@ func (d *distributor) run(ctx context.Context) {
 		return
 	}
 	for range writers {
-		wg.Go(func() {
-			for d.work(ctx) {
-			}
-		})
+		wg.Go(func() { d.work(ctx) })
 	}
 	for ok := true; ok; ok = d.stale.Wait(ctx, time.Now().Add(d.schedule.tick())) {
 		listed, _ := d.listed()
@@ -150,24 +148,19 @@ func (d *distributor) everywhere(ca *pair) bool {
 	return complete
 }
 
-func (d *distributor) work(ctx context.Context) bool {
-	namespace, closed := d.queue.Get()
-	if closed || ctx.Err() != nil {
-		return false
+// work reconciles namespaces until ctx ends.
+func (d *distributor) work(ctx context.Context) {
+	for namespace, closed := d.queue.Get(); !closed && ctx.Err() == nil; namespace, closed = d.queue.Get() {
+		if err := d.reconcile(ctx, namespace); err == nil {
+			d.queue.Forget(namespace)
+		} else {
+			d.queue.AddRateLimited(namespace)
+			if !apierrors.IsNotFound(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+				d.history(namespace).faults.report(ctx, err)
+			}
+		}
+		d.queue.Done(namespace)
 	}
-	defer d.queue.Done(namespace)
-	call, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	err := d.reconcile(call, namespace)
-	if err == nil {
-		d.queue.Forget(namespace)
-		return true
-	}
-	d.queue.AddRateLimited(namespace)
-	if !apierrors.IsNotFound(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-		d.history(namespace).faults.report(ctx, err)
-	}
-	return true
 }
 
 func (d *distributor) history(namespace string) *writeHistory {
@@ -184,6 +177,8 @@ func (d *distributor) history(namespace string) *writeHistory {
 }
 
 func (d *distributor) reconcile(ctx context.Context, namespace string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	secret := d.cached(namespace)
 	if listed, complete := d.listed(); !listed[namespace] {
 		d.writes.Delete(namespace)
@@ -196,10 +191,7 @@ func (d *distributor) reconcile(ctx context.Context, namespace string) error {
 	if s == nil {
 		return nil
 	}
-	has := &corev1.Secret{Type: corev1.SecretTypeTLS}
-	if secret != nil {
-		has = secret
-	}
+	has := cmp.Or(secret, &corev1.Secret{Type: corev1.SecretTypeTLS})
 	data, differs, err := leafData(has.Data, d.identity(namespace), s.plugins, d.opts.Now(), d.schedule)
 	if err != nil {
 		return err

@@ -3,9 +3,11 @@ package pki
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 
-	"github.com/usher-gateway/usher/gateway/internal/policy"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
 	"github.com/usher-gateway/usher/gateway/internal/wake"
 )
 
@@ -59,16 +61,8 @@ func (m *Manager) due(a authority) bool {
 func (m *Manager) entriesTrust(ctx context.Context, ca *pair) bool {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout/2)
 	defer cancel()
-	for _, phase := range policy.Phases() {
-		stored, err := m.client.ReadEntries(ctx, phase)
-		if err != nil {
-			return false
-		}
-		for _, entry := range stored.Webhooks {
-			if !bytes.Contains(entry.ClientConfig.CABundle, ca.certPEM) {
-				return false
-			}
-		}
-	}
-	return true
+	stored, _, err := m.client.AllEntries(ctx)
+	return err == nil && !slices.ContainsFunc(stored, func(entry admissionv1.MutatingWebhook) bool {
+		return !bytes.Contains(entry.ClientConfig.CABundle, ca.certPEM)
+	})
 }

@@ -29,11 +29,16 @@ type credentials struct {
 }
 
 func newCredentials(leaf *pair, cas []*x509.Certificate, caExpiry time.Time) *credentials {
-	roots := x509.NewCertPool()
-	for _, ca := range cas {
-		roots.AddCert(ca)
+	return &credentials{leaf: leaf, bundle: encodeCertificates(cas), roots: Pool(cas...), caExpiry: caExpiry}
+}
+
+// Pool returns a pool of the certificates, which is never nil.
+func Pool(certificates ...*x509.Certificate) *x509.CertPool {
+	pool := x509.NewCertPool()
+	for _, c := range certificates {
+		pool.AddCert(c)
 	}
-	return &credentials{leaf: leaf, bundle: encodeCertificates(cas), roots: roots, caExpiry: caExpiry}
+	return pool
 }
 
 // supplied is a certificate that someone else issues and mounts.
@@ -95,8 +100,7 @@ func (s *supplied) check(c *credentials, now time.Time) error {
 	opts := x509.VerifyOptions{Roots: c.roots, Intermediates: x509.NewCertPool(), CurrentTime: now, KeyUsages: []x509.ExtKeyUsage{s.id.usage}}
 	if s.id.usage == x509.ExtKeyUsageClientAuth {
 		// The bundle is for plugins' certificates. Another CA may sign the gateway's.
-		opts.Roots = x509.NewCertPool()
-		opts.Roots.AddCert(leaf)
+		opts.Roots = Pool(leaf)
 		_, err := leaf.Verify(opts)
 		return err
 	}

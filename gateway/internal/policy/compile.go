@@ -32,6 +32,24 @@ type Config struct {
 	Previous *Snapshot
 }
 
+// Add puts one of Usher's objects into the list for its kind.
+func (c *Config) Add(object any) {
+	switch o := object.(type) {
+	case *v1alpha1.Tenant:
+		c.Tenants = append(c.Tenants, o)
+	case *v1alpha1.Validator:
+		c.Add(acceptance.OfValidator(o))
+	case *v1alpha1.Mutator:
+		c.Add(acceptance.OfMutator(o))
+	case *acceptance.Registration:
+		c.Registrations = append(c.Registrations, o)
+	case *v1alpha1.Exemption:
+		c.Exemptions = append(c.Exemptions, o)
+	case *v1alpha1.BreakGlass:
+		c.BreakGlasses = append(c.BreakGlasses, o)
+	}
+}
+
 // Question is what a backend is asked about a validator. It is comparable, so
 // validators that would ask the same share one answer.
 type Question struct {

@@ -15,9 +15,14 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/policy/policytest"
+	"github.com/usher-gateway/usher/gateway/internal/rules"
 )
 
 const pods = policytest.Pods
+
+func isFor(resource string) func(rules.Rule) bool {
+	return func(r rules.Rule) bool { return r.Names(rules.Key{Resource: resource}) }
+}
 
 var rule = policytest.Rule
 
@@ -118,7 +123,7 @@ func TestABrokenEditKeepsTheAcceptedSpec(t *testing.T) {
 		s := b.Compile()
 		r := registration(t, s, "edited")
 		wantStatus(t, r, reason, "stays in force", true)
-		if r.InForce.FailurePolicy != "Fail" || !r.InForce.Names("", "pods", "") || r.AcceptedSpec.Check != "check" || r.AcceptedSpec.Params != nil {
+		if r.InForce.FailurePolicy != "Fail" || !slices.ContainsFunc(r.InForce.Rules(), isFor("pods")) || r.AcceptedSpec.Check != "check" || r.AcceptedSpec.Params != nil {
 			t.Errorf("%s: in force is %+v", reason, r.InForce)
 		}
 		wantStatus(t, registration(t, s, "newer"), "Accepted", "", true)
@@ -165,7 +170,7 @@ func TestWhatATenantTakesAwayEndsAtOnce(t *testing.T) {
 	if got := s.Validator("a/closed").FailurePolicy; got != "Ignore" {
 		t.Errorf("failure policy = %s", got)
 	}
-	if v := s.Validator("a/secrets"); v.Names("", "secrets", "") || !v.Names("", "pods", "") {
+	if v := s.Validator("a/secrets"); slices.ContainsFunc(v.Rules(), isFor("secrets")) || !slices.ContainsFunc(v.Rules(), isFor("pods")) {
 		t.Errorf("rules = %v, want only pods", v.Rules())
 	}
 	if r := registration(t, s, "slow"); r.InForce.Timeout != 2*time.Second || len(r.Warnings) != 1 {
@@ -218,7 +223,7 @@ func TestACompilerSeesEachNewGeneration(t *testing.T) {
 	edited := &acceptance.Registration{Kind: v.Kind, ObjectMeta: v.ObjectMeta, Spec: *v.Spec.DeepCopy()}
 	edited.Generation, edited.Spec.Match.Rules[0].Resources, b.Registrations[0] = 2, []string{"configmaps"}, edited
 	after := compiler.Compile(b.Config)
-	if !before.Validator("a/v").Names("", "pods", "") || after.Validator("a/v").Names("", "pods", "") {
+	if !slices.ContainsFunc(before.Validator("a/v").Rules(), isFor("pods")) || slices.ContainsFunc(after.Validator("a/v").Rules(), isFor("pods")) {
 		t.Errorf("rules before = %v, after = %v", before.Validator("a/v").Rules(), after.Validator("a/v").Rules())
 	}
 }

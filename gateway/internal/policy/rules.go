@@ -112,9 +112,3 @@ func checkRule(f *faults, field string, rule *v1alpha1.Rule) {
 
 // Rules lists what the validator's rules name, with match.workloads spelled out.
 func (v *Validator) Rules() []rules.Rule { return v.match.rules }
-
-// Names says whether the validator's rules name a resource, for any operation.
-func (v *Validator) Names(group, resource, subResource string) bool {
-	k := rules.Key{Group: group, Resource: resource, SubResource: subResource}
-	return slices.ContainsFunc(v.match.rules, func(r rules.Rule) bool { return r.Names(k) })
-}

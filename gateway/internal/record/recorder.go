@@ -119,13 +119,11 @@ func (r *Recorder) run(ctx context.Context) error {
 			reported, cause = n, nil
 		}
 	}
-	tick := time.NewTicker(30 * time.Second)
-	defer tick.Stop()
-	for {
+	for tick := time.Tick(30 * time.Second); ; {
 		select {
 		case e := <-r.queue:
 			write(e)
-		case <-tick.C:
+		case <-tick:
 			report()
 		case <-ctx.Done():
 			for range len(r.queue) {

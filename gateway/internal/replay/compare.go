@@ -12,7 +12,7 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/policy"
 	"github.com/usher-gateway/usher/gateway/internal/record"
 	"github.com/usher-gateway/usher/gateway/internal/review"
-	"github.com/usher-gateway/usher/gateway/internal/simulate"
+	"github.com/usher-gateway/usher/gateway/internal/verdict"
 )
 
 // replay runs one request through the candidate, and counts it in the report.
@@ -110,5 +110,5 @@ func firstViolation(o *decision.Outcome) string {
 	if len(o.Violations) == 0 {
 		return ""
 	}
-	return simulate.Violation{Field: o.Violations[0].Field, Message: o.Violations[0].Message}.String()
+	return verdict.AtField(o.Violations[0].Field, o.Violations[0].Message)
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -36,17 +35,14 @@ type Client struct {
 // Registrations lists the Validators and Mutators of one namespace, or of all
 // for "". The error is a refusal if the user may not read them.
 func (c *Client) Registrations(ctx context.Context, namespace string) ([]*acceptance.Registration, error) {
-	validators, err := kube.List[acceptance.Registration](ctx, c.Kube, kube.Validator, namespace)
-	mutators, mutatorsErr := kube.List[acceptance.Registration](ctx, c.Kube, kube.Mutator, namespace)
-	switch err = cmp.Or(err, mutatorsErr); {
+	found, err := c.Kube.Registrations(ctx, namespace)
+	switch {
 	case apierrors.IsNotFound(err):
 		return nil, errNotInstalled
 	case apierrors.IsForbidden(err):
 		return nil, refuse("you may not read Validators in namespace %s: pass -n with your team's registration namespace", namespace)
-	case err != nil:
-		return nil, err
 	}
-	return append(validators, mutators...), nil
+	return found, err
 }
 
 // WidestNamespaces returns where to try a Session so that it sees the most: first

@@ -91,12 +91,7 @@ type Violation struct {
 	Fix     string `json:"fix,omitempty"`
 }
 
-func (v Violation) String() string {
-	if v.Field == "" {
-		return v.Message
-	}
-	return v.Field + ": " + v.Message
-}
+func (v Violation) String() string { return verdict.AtField(v.Field, v.Message) }
 
 // Skip is why a validator did not fire.
 type Skip struct {

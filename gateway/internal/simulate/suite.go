@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/usher-gateway/usher/gateway/internal/manifest"
 )
@@ -164,9 +164,6 @@ func (r Request) withDefaults(defaults Request) Request {
 	if r.Groups == nil {
 		r.Groups = defaults.Groups
 	}
-	labels := map[string]string{}
-	maps.Copy(labels, defaults.NamespaceLabels)
-	maps.Copy(labels, r.NamespaceLabels)
-	r.NamespaceLabels = labels
+	r.NamespaceLabels = labels.Merge(defaults.NamespaceLabels, r.NamespaceLabels)
 	return r
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/usher-gateway/usher/gateway/api/v1alpha1"
 	"github.com/usher-gateway/usher/gateway/internal/policy"
@@ -65,10 +66,7 @@ func condition(kind string, holds bool, reason, message string) metav1.Condition
 }
 
 func find(conditions []metav1.Condition, kind string) metav1.Condition {
-	if c := meta.FindStatusCondition(conditions, kind); c != nil {
-		return *c
-	}
-	return metav1.Condition{}
+	return ptr.Deref(meta.FindStatusCondition(conditions, kind), metav1.Condition{})
 }
 
 // set returns a copy of current with the updates in it. A condition keeps its

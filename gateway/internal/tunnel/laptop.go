@@ -14,7 +14,6 @@ import (
 	"github.com/usher-gateway/usher/gateway/internal/session"
 	"github.com/usher-gateway/usher/gateway/internal/verdict"
 	"github.com/usher-gateway/usher/gateway/internal/wake"
-	pluginv1 "github.com/usher-gateway/usher/proto/usher/plugin/v1"
 	tunnelv1 "github.com/usher-gateway/usher/proto/usher/tunnel/v1"
 )
 
@@ -103,8 +102,7 @@ func (l *laptop) receive(ctx context.Context, from *session.Replica, frame *tunn
 }
 
 func (l *laptop) callPlugin(ctx context.Context, call *tunnelv1.Call, r *review.Review) verdict.Result {
-	batch := backend.ValidatorsFromProto([]*pluginv1.Call{call.GetCall()})
-	v := batch[0]
+	v := backend.ValidatorFromProto(call.GetCall())
 	v.Phase, v.Backend, v.Timeout = policy.Validating, l.backend, time.Duration(call.GetTimeoutMicros())*time.Microsecond
 	ctx, cancel := context.WithTimeout(ctx, v.Timeout)
 	defer cancel()
@@ -114,7 +112,7 @@ func (l *laptop) callPlugin(ctx context.Context, call *tunnelv1.Call, r *review.
 		v.Phase = policy.Mutating
 		results[0], err = l.pool.Mutate(ctx, r, v)
 	} else {
-		results, err = l.pool.Validate(ctx, r, batch)
+		results, err = l.pool.Validate(ctx, r, []*policy.Validator{v})
 	}
 	if err != nil {
 		return verdict.Result{Failure: backend.FailureOf(ctx, err, v)}

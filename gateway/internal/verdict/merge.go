@@ -225,3 +225,11 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// AtField puts a field's path before a text, unless the path is empty.
+func AtField(field, text string) string {
+	if field == "" {
+		return text
+	}
+	return field + ": " + text
+}

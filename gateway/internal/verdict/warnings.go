@@ -96,11 +96,7 @@ func appendWarnings(list []warning, o *Outcome) []warning {
 		add(rankFailure, "not checked ("+why+"): "+o.Failure.Message)
 	case o.WouldDeny():
 		for _, v := range o.Violations {
-			text := v.Text()
-			if v.Field != "" {
-				text = v.Field + ": " + text
-			}
-			add(rankWouldBe, "would be denied ("+why+"): "+text)
+			add(rankWouldBe, "would be denied ("+why+"): "+AtField(v.Field, v.Text()))
 		}
 		if o.Truncated {
 			add(rankWouldBe, "would be denied ("+why+"): and more violations")

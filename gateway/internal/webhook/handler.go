@@ -4,6 +4,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"fmt"
@@ -81,9 +82,7 @@ func New(options Options) http.Handler {
 	if e.Propagator == nil {
 		e.Propagator = propagation.TraceContext{}
 	}
-	if e.Logger == nil {
-		e.Logger = slog.New(slog.DiscardHandler)
-	}
+	e.Logger = cmp.Or(e.Logger, slog.New(slog.DiscardHandler))
 
 	// In its debug mode gin prints to standard output, where the decision log is.
 	gin.SetMode(gin.ReleaseMode)
@@ -97,7 +96,7 @@ func New(options Options) http.Handler {
 	router.NoMethod(func(c *gin.Context) {
 		e.reject(c, &rejection{http.StatusMethodNotAllowed, RejectedMethod, "send the AdmissionReview with POST"})
 	})
-	for _, phase := range []policy.Phase{policy.Validating, policy.Mutating} {
+	for _, phase := range policy.Phases() {
 		for _, failurePolicy := range []v1alpha1.FailurePolicy{v1alpha1.FailurePolicyFail, v1alpha1.FailurePolicyIgnore} {
 			route := route{phase, failurePolicy == v1alpha1.FailurePolicyFail}
 			router.POST(phase.Path(failurePolicy), func(c *gin.Context) {

@@ -36,10 +36,15 @@ func WriteJSON(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// Colour says whether w is a terminal whose user has not set NO_COLOR.
-func Colour(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && os.Getenv("NO_COLOR") == "" && term.IsTerminal(int(f.Fd())) //nolint:gosec // A descriptor fits an int.
+// The styles for Paint, as terminals number them.
+const Bold, Red, Green, Yellow, Magenta = 1, 31, 32, 33, 35
+
+// Paint styles text if w is a terminal whose user has not set NO_COLOR.
+func Paint(w io.Writer, style int, text string) string {
+	if f, ok := w.(*os.File); ok && os.Getenv("NO_COLOR") == "" && term.IsTerminal(int(f.Fd())) { //nolint:gosec // A descriptor fits an int.
+		return fmt.Sprintf("\x1b[%dm%s\x1b[0m", style, text)
+	}
+	return text
 }
 
 // Printable replaces what a terminal would obey, and keeps line breaks and

@@ -112,10 +112,7 @@ func checkAddress(flag, address string) error {
 }
 
 func showTour(ctx context.Context, out io.Writer, s *demo.Stack) error {
-	heading := "\n# %s\n$ %s\n"
-	if command.Colour(out) {
-		heading = "\n\x1b[1m# %s\x1b[0m\n$ %s\n"
-	}
+	heading := "\n" + command.Paint(out, command.Bold, "# %s") + "\n$ %s\n"
 	err := s.Tour(ctx,
 		func(comment, commandLine string) { fmt.Fprintf(out, heading, comment, commandLine) },
 		func(output string) { fmt.Fprint(out, command.Printable(output)) })

@@ -51,11 +51,8 @@ when a check could not run.`,
 
 func printFinding(w io.Writer, f doctor.Finding) {
 	const maxLine = 2000
-	label := fmt.Sprintf("%-8s", f.Status)
-	if command.Colour(w) {
-		code := map[doctor.Status]int{doctor.OK: 32, doctor.Warning: 33, doctor.Fault: 31, doctor.Unknown: 35}[f.Status]
-		label = fmt.Sprintf("\x1b[%dm%s\x1b[0m", code, label)
-	}
+	style := map[doctor.Status]int{doctor.OK: command.Green, doctor.Warning: command.Yellow, doctor.Fault: command.Red, doctor.Unknown: command.Magenta}[f.Status]
+	label := command.Paint(w, style, fmt.Sprintf("%-8s", f.Status))
 	fmt.Fprintf(w, "%s %-13s %s\n", label, f.Check, verdict.Clean(f.Message, maxLine))
 	if f.Fix != "" {
 		fmt.Fprintf(w, "%22s Fix: %s\n", "", verdict.Clean(f.Fix, maxLine))

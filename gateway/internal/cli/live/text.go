@@ -49,10 +49,7 @@ func resultLines(r explain.Result) (lines []string) {
 		lines = append(lines, r.Error)
 	}
 	for _, v := range r.Violations {
-		text := v.Message
-		if v.Field != "" {
-			text = v.Field + ": " + text
-		}
+		text := verdict.AtField(v.Field, v.Message)
 		if v.Fix != "" {
 			text += " (" + v.Fix + ")"
 		}

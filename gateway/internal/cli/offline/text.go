@@ -20,14 +20,12 @@ func writeText(w io.Writer, report *simulate.Report, verbose bool) {
 	if len(report.Objects) == 0 {
 		return
 	}
-	colour := command.Colour(w)
 	heading := func(before, word string, good bool, after string) {
-		if colour && good {
-			word = "\x1b[32m" + word + "\x1b[0m"
-		} else if colour {
-			word = "\x1b[31m" + word + "\x1b[0m"
+		style := command.Red
+		if good {
+			style = command.Green
 		}
-		_, _ = fmt.Fprintln(w, oneLine(before)+word+oneLine(after))
+		_, _ = fmt.Fprintln(w, oneLine(before)+command.Paint(w, style, word)+oneLine(after))
 	}
 	for i, o := range report.Objects {
 		var remark string

@@ -46,20 +46,14 @@ var (
 	errStale        = errors.New("a BreakGlass has changed since the last compile")
 )
 
-// Refusal is the API server's lasting objection to a write.
-type Refusal struct {
-	Err error
-	// Absent means that not even an earlier version of the object is in force.
-	Absent bool
-}
-
 // Written says what the API server holds for one State.
 type Written struct {
 	State *control.State
-	// Refused holds the phases whose entries could not be written.
-	Refused map[policy.Phase]Refusal
-	// GuardRefused is why the label guard could not be written, or nil.
-	GuardRefused error
+	// Refused holds the phases whose entries the API server would not store, and
+	// Absent those of them that have no earlier entries in force either.
+	Refused, Absent map[policy.Phase]bool
+	// GuardRefused says that it would not store the label guard.
+	GuardRefused bool
 }
 
 // Options configure a Writer. All are required.
@@ -132,7 +126,7 @@ func (w *Writer) round(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
 
-	written := &Written{State: state, Refused: map[policy.Phase]Refusal{}}
+	written := &Written{State: state, Refused: map[policy.Phase]bool{}, Absent: map[policy.Phase]bool{}}
 	var refusals error
 	for _, phase := range policy.Phases() {
 		absent, err := w.syncEntries(ctx, state.Snapshot, phase)
@@ -142,14 +136,14 @@ func (w *Writer) round(ctx context.Context) error {
 		if err = fmt.Errorf("writing the %s: %w", entries.KindOf(phase), err); !refused(err) {
 			return err
 		}
-		written.Refused[phase], refusals = Refusal{Err: err, Absent: absent}, errors.Join(refusals, err)
+		written.Refused[phase], written.Absent[phase], refusals = true, absent, errors.Join(refusals, err)
 	}
 	err := w.syncGuard(ctx, state.Snapshot)
 	if err != nil {
 		if err = fmt.Errorf("writing the label guard: %w", err); !refused(err) {
 			return err
 		}
-		written.GuardRefused = err
+		written.GuardRefused = true
 	}
 	if refusals = errors.Join(refusals, err); refusals == nil {
 		w.refusedSince = time.Time{}

@@ -20,7 +20,7 @@ func (w *Writer) leaderUpdate(key kube.Key, stored kube.Stored, written *entrywr
 		return update, due
 	}
 	facts := status.Facts{
-		Snapshot: written.State.Snapshot, Namespaces: w.options.Cache, Unreadable: stored.Unreadable, GuardRefused: written.GuardRefused != nil, Now: now,
+		Snapshot: written.State.Snapshot, Namespaces: w.options.Cache, Unreadable: stored.Unreadable, GuardRefused: written.GuardRefused, Now: now,
 	}
 	switch object := stored.Object.(type) {
 	case *v1alpha1.Tenant:
@@ -65,11 +65,10 @@ func (w *Writer) specFacts(r *policy.Compiled, written *entrywriter.Written) (st
 		return status.SpecFacts{}, r.State != acceptance.Pending
 	}
 	reply, availability, catalogue := w.options.Asker.Reply(v), w.options.Pool.Availability(v), w.options.Catalogue.Load()
-	refusal := written.Refused[r.Phase]
 	facts := status.SpecFacts{
 		Available: availability.State == backend.Available, AvailableReason: availability.Reason, AvailableMessage: availability.Message,
 		ReadsContainers: reply.ReadsContainers, Unserved: catalogue.Served.Missing(v.Spec.Match.Rules),
-		EntriesRefused: refusal.Err != nil, EntriesAbsent: refusal.Absent,
+		EntriesRefused: written.Refused[r.Phase], EntriesAbsent: written.Absent[r.Phase],
 	}
 	if service, ok := v.Backend.ServiceRef(); ok {
 		facts.Unresolved = w.options.Cache.Unresolved(service)

@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"context"
 	"sync"
+	"time"
 
 	"github.com/usher-gateway/usher/gateway/internal/kube"
 	"github.com/usher-gateway/usher/gateway/internal/wake"
@@ -77,10 +78,7 @@ func (q *queue) take(ctx context.Context) (kube.Key, bool) {
 		if key, ok := q.pop(); ok {
 			return key, true
 		}
-		select {
-		case <-q.ready:
-		case <-ctx.Done():
-		}
+		q.ready.Wait(ctx, time.Time{})
 	}
 	return kube.Key{}, false
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/usher-gateway/usher/gateway/internal/acceptance"
 	"github.com/usher-gateway/usher/gateway/internal/control"
 	"github.com/usher-gateway/usher/gateway/internal/decision"
@@ -33,12 +35,7 @@ type counter struct {
 	called bool
 }
 
-func (t *Tally) all() map[validatorName]*counter {
-	if counters := t.counters.Load(); counters != nil {
-		return *counters
-	}
-	return nil
-}
+func (t *Tally) all() map[validatorName]*counter { return ptr.Deref(t.counters.Load(), nil) }
 
 // Sync starts afresh for each validator whose spec or step has changed. Call it
 // from one goroutine, just before the Snapshot serves.
