@@ -42,7 +42,8 @@ func (s suite) waitWritten(t *testing.T) {
 func (s suite) otherControllers(t *testing.T) {
 	team, plugin := s.Team(t, "managed"), harness.NewPlugin(t)
 	team.Validator(t, "no", configMapSpec(plugin, "deny", "failurePolicy: Fail"))
-	team.Mutator(t, "same", configMapSpec(plugin, "pass"))
+	// Templates leave empty lists behind, which status.acceptedSpec does not keep.
+	team.Mutator(t, "same", plugin.Spec("pass", `{conditions: [], rules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE]}]}`))
 	patch := func(object client.Object, operations string) {
 		t.Helper()
 		harness.Must(t, s.Client.Patch(t.Context(), object, client.RawPatch(types.JSONPatchType, []byte("["+operations+"]"))))
