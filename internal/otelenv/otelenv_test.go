@@ -60,7 +60,7 @@ type receiver struct {
 	resources sync.Map // the text of each resource
 }
 
-func start(t *testing.T, env string, before func(http.ResponseWriter) bool, options ...otelenv.Option) (*otelenv.Provider, *receiver, error) {
+func start(t *testing.T, env string, before func(http.ResponseWriter) bool, options ...otelenv.Options) (*otelenv.Provider, *receiver, error) {
 	t.Helper()
 	got := &receiver{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -79,14 +79,14 @@ func start(t *testing.T, env string, before func(http.ResponseWriter) bool, opti
 	}))
 	t.Cleanup(server.Close)
 	setenv(t, "EXPORTER_OTLP_ENDPOINT="+server.URL+" "+env)
-	p, err := otelenv.TracerProvider(t.Context(), "unnamed", options...)
+	p, err := otelenv.TracerProvider(t.Context(), "unnamed", append(options, otelenv.Options{})[0])
 	if err == nil {
 		t.Cleanup(func() { _ = p.Shutdown(context.Background()) })
 	}
 	return p, got, err
 }
 
-func mustStart(t *testing.T, env string, before func(http.ResponseWriter) bool, options ...otelenv.Option) (*otelenv.Provider, *receiver) {
+func mustStart(t *testing.T, env string, before func(http.ResponseWriter) bool, options ...otelenv.Options) (*otelenv.Provider, *receiver) {
 	t.Helper()
 	p, got, err := start(t, env, before, options...)
 	if err != nil {
@@ -140,7 +140,7 @@ func TestAClientsTraceparentCannotForceUnboundedSampling(t *testing.T) {
 	for _, sampler := range []string{"parentbased_always_on", "always_on", "traceidratio"} {
 		const perSecond = 5
 		began := time.Now()
-		p, _ := mustStart(t, "TRACES_SAMPLER="+sampler, nil, otelenv.WithRateLimit(perSecond))
+		p, _ := mustStart(t, "TRACES_SAMPLER="+sampler, nil, otelenv.Options{PerSecond: perSecond})
 		kept := 0
 		for range 1000 {
 			ctx, parent := sampled(fromCaller(p, "01"), p)
@@ -161,7 +161,7 @@ func TestAClientsTraceparentCannotForceUnboundedSampling(t *testing.T) {
 }
 
 func TestAFollowerSamplesOnlyWhatItsCallerDid(t *testing.T) {
-	p, _ := mustStart(t, "", nil, otelenv.FollowCaller())
+	p, _ := mustStart(t, "", nil, otelenv.Options{FollowCaller: true})
 	_, yes := sampled(fromCaller(p, "01"), p)
 	_, no := sampled(fromCaller(p, "00"), p)
 	if _, alone := sampled(t.Context(), p); !yes || no || alone {
@@ -191,7 +191,7 @@ func TestABlockedCollectorDropsAndCounts(t *testing.T) {
 func TestARefusedExportIsCountedAndReported(t *testing.T) {
 	var reported atomic.Bool
 	refuse := func(w http.ResponseWriter) bool { w.WriteHeader(http.StatusForbidden); return false }
-	p, _ := mustStart(t, "", refuse, otelenv.WithErrorHandler(func(error) { reported.Store(true) }))
+	p, _ := mustStart(t, "", refuse, otelenv.Options{OnError: func(error) { reported.Store(true) }})
 	sampled(t.Context(), p)
 	if err := p.Shutdown(t.Context()); err != nil || p.Dropped() != 1 || !reported.Load() {
 		t.Errorf("dropped %d, reported %t, %v", p.Dropped(), reported.Load(), err)

@@ -13,35 +13,16 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 )
 
-// Option adjusts TracerProvider.
-type Option func(*options)
-
-type options struct {
-	attributes []attribute.KeyValue
-	perSecond  float64
-	follow     bool
-	onError    func(error)
-}
-
-// WithAttributes adds to the resource, for example service.version.
-func WithAttributes(attributes ...attribute.KeyValue) Option {
-	return func(o *options) { o.attributes = append(o.attributes, attributes...) }
-}
-
-// WithRateLimit caps the traces sampled in a second, whatever the sampler or a caller's
-// traceparent asks for. Zero means no cap.
-func WithRateLimit(perSecond float64) Option {
-	return func(o *options) { o.perSecond = perSecond }
-}
-
-// FollowCaller samples only what the caller sampled, unless OTEL_TRACES_SAMPLER says otherwise.
-func FollowCaller() Option {
-	return func(o *options) { o.follow = true }
-}
-
-// WithErrorHandler receives failed exports, which otherwise go to OpenTelemetry's global handler.
-func WithErrorHandler(handle func(error)) Option {
-	return func(o *options) { o.onError = handle }
+// Options adjust TracerProvider. All are optional.
+type Options struct {
+	// Attributes add to the resource, for example service.version.
+	Attributes []attribute.KeyValue
+	// PerSecond caps the traces sampled, whatever the sampler or a caller's traceparent asks for.
+	PerSecond float64
+	// FollowCaller samples only what the caller sampled, unless OTEL_TRACES_SAMPLER says otherwise.
+	FollowCaller bool
+	// OnError receives failed exports, which otherwise go to OpenTelemetry's global handler.
+	OnError func(error)
 }
 
 // Provider is a trace.TracerProvider that does nothing when traces are not exported.
@@ -53,11 +34,7 @@ type Provider struct {
 
 // TracerProvider builds the provider that the environment asks for. It does not wait for
 // the collector. Call Shutdown before the process exits.
-func TracerProvider(ctx context.Context, serviceName string, opts ...Option) (*Provider, error) {
-	var o options
-	for _, opt := range opts {
-		opt(&o)
-	}
+func TracerProvider(ctx context.Context, serviceName string, o Options) (*Provider, error) {
 	protocol, err := Export(Traces)
 	if err != nil {
 		return nil, err
@@ -65,14 +42,14 @@ func TracerProvider(ctx context.Context, serviceName string, opts ...Option) (*P
 	if protocol == Off {
 		return &Provider{TracerProvider: noop.NewTracerProvider()}, nil
 	}
-	sampler, err := samplerFromEnv(o.follow)
+	sampler, err := samplerFromEnv(o.FollowCaller)
 	if err != nil {
 		return nil, err
 	}
-	if o.perSecond > 0 {
-		sampler = newRateLimit(sampler, o.perSecond)
+	if o.PerSecond > 0 {
+		sampler = newRateLimit(sampler, o.PerSecond)
 	}
-	res, err := Resource(ctx, serviceName, o.attributes...)
+	res, err := Resource(ctx, serviceName, o.Attributes...)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +62,7 @@ func TracerProvider(ctx context.Context, serviceName string, opts ...Option) (*P
 	if err != nil {
 		return nil, fmt.Errorf("set up the OTLP trace exporter: %w", err)
 	}
-	queue := newSpanQueue(exporter, o.onError)
+	queue := newSpanQueue(exporter, o.OnError)
 	sdk := sdktrace.NewTracerProvider(sdktrace.WithResource(res), sdktrace.WithSampler(sampler), sdktrace.WithSpanProcessor(queue))
 	return &Provider{TracerProvider: sdk, sdk: sdk, queue: queue}, nil
 }

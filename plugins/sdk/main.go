@@ -75,8 +75,9 @@ func (c *Command) Run(ctx context.Context) error {
 	service := NewService(c.Checks...)
 	service.Logger = o.Logger
 
-	traces, err := otelenv.TracerProvider(ctx, c.Name, otelenv.FollowCaller(),
-		otelenv.WithErrorHandler(func(err error) { o.Logger.Warn("cannot export spans", "error", err.Error()) }))
+	traces, err := otelenv.TracerProvider(ctx, c.Name, otelenv.Options{
+		FollowCaller: true, OnError: func(err error) { o.Logger.Warn("cannot export spans", "error", err.Error()) },
+	})
 	if err != nil {
 		return err
 	}

@@ -90,10 +90,9 @@ func New(ctx context.Context, o Options) (*Telemetry, error) {
 
 	process := []attribute.KeyValue{attribute.String("service.version", o.Version), attribute.String("service.instance.id", o.Replica)}
 	var err error
-	t.tracing, err = otelenv.TracerProvider(ctx, serviceName,
-		otelenv.WithAttributes(process...),
-		otelenv.WithRateLimit(o.MaxTracesPerSecond),
-		otelenv.WithErrorHandler(func(err error) { t.logger.Warn("cannot export spans", "error", err) }))
+	t.tracing, err = otelenv.TracerProvider(ctx, serviceName, otelenv.Options{
+		Attributes: process, PerSecond: o.MaxTracesPerSecond, OnError: func(err error) { t.logger.Warn("cannot export spans", "error", err) },
+	})
 	if err == nil {
 		err = t.exportMetrics(ctx, process)
 	}
