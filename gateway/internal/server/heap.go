@@ -18,6 +18,7 @@ const (
 // Go's default a small one is collected every few seconds, and each held request
 // adds a stack that makes those collections longer for every tenant. A large one
 // is nearly all configuration, which makes no garbage, so it needs no more.
+// With 5,000 validators the peak in `make bench` is a third higher without this.
 func gcPercent(live uint64) int {
 	return int(min(max(100*heapHeadroom/max(live, 1), 30), 300)) //nolint:gosec // At most 300.
 }
