@@ -37,7 +37,13 @@ func WriteJSON(w io.Writer, value any) error {
 }
 
 // The styles for Paint, as terminals number them.
-const Bold, Red, Green, Yellow, Magenta = 1, 31, 32, 33, 35
+const (
+	Bold    = 1
+	Red     = 31
+	Green   = 32
+	Yellow  = 33
+	Magenta = 35
+)
 
 // Paint styles text if w is a terminal whose user has not set NO_COLOR.
 func Paint(w io.Writer, style int, text string) string {
