@@ -94,7 +94,7 @@ func (w *reportWriter) addPage(ctx context.Context, t *target, objects []object)
 			default:
 			}
 		}
-		for _, f := range o.findings() {
+		for _, f := range o.findings {
 			if len(w.current.Results) >= maxReportResults || w.bytes >= maxReportBytes {
 				w.flush(ctx)
 			}

@@ -57,7 +57,7 @@ func (r *Result) add(objects []object) (findings []Finding) {
 		if r.Summary.Objects++; len(objects[i].outcomes) > 0 {
 			r.Summary.Checked++
 		}
-		findings = append(findings, objects[i].findings()...)
+		findings = append(findings, objects[i].findings...)
 	}
 	for _, f := range findings {
 		switch f.Result {
@@ -102,8 +102,8 @@ type Finding struct {
 // Text is the field and the message.
 func (f *Finding) Text() string { return verdict.AtField(f.Field, f.Message) }
 
-// findings returns all that is wrong with the object.
-func (o *object) findings() (findings []Finding) {
+// findingsOf returns all that is wrong with the object.
+func findingsOf(o *object) (findings []Finding) {
 	for _, outcome := range o.outcomes {
 		f := Finding{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Validator: outcome.ID(), Mode: outcome.Mode, Message: withheld}
 		switch {

@@ -31,6 +31,7 @@ const workers = 4
 type object struct {
 	corev1.ObjectReference
 	outcomes []decision.Outcome
+	findings []Finding
 }
 
 func (a *auditor) review(ctx context.Context, t *target, items []json.RawMessage) ([]object, error) {
@@ -77,6 +78,7 @@ func (a *auditor) reviewOne(ctx context.Context, t *target, raw []byte) (object,
 	o.outcomes = slices.DeleteFunc(outcomes, func(outcome decision.Outcome) bool {
 		return !slices.Contains(t.validators, a.snapshot.Validator(outcome.ID()))
 	})
+	o.findings = findingsOf(&o)
 	return o, ctx.Err()
 }
 
