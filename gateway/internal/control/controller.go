@@ -120,16 +120,17 @@ func (c *Controller) Start(ctx context.Context) error {
 	}
 	expiry := time.NewTimer(0)
 	defer expiry.Stop()
-	c.publish(ctx, expiry)
+	publish := func() { c.publish(ctx, expiry) }
+	publish()
 	for {
 		var work func()
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-expiry.C:
-			work = func() { c.publish(ctx, expiry) }
+			work = publish
 		case <-c.policyChanged:
-			work = func() { c.publish(ctx, expiry) }
+			work = publish
 		case <-c.servicesChanged:
 			work = func() { c.feedEndpoints(); c.ClusterChanged.Notify() }
 		case <-c.namespacesChanged:
