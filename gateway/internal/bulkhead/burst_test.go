@@ -110,6 +110,37 @@ func TestCallsToAHungBackendAreShedEarly(t *testing.T) {
 	}
 }
 
+// Each call that waits holds one of the API server's connections, which other teams then lack.
+func TestAQueueEndsOnceASilenceShowsThatTheBackendIsSlow(t *testing.T) {
+	v := validators(t, team, "check")[0]
+	for _, latency := range []time.Duration{never, timeout * 9 / 10} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newTraffic(NewTenants(), v, latency)
+			f.taking(5*ms).burst(1, 20)
+			defer f.flood(timeout / 100)()
+			time.Sleep(timeout * 85 / 100)
+			if u := f.to.Usage()[0]; u.Calls != 64 || u.Waiting != 0 {
+				t.Errorf("at %s a call, want 64 in flight and none waiting: %+v", latency, u)
+			}
+		})
+	}
+}
+
+func TestCallsWaitOutAPauseOfTheirBackend(t *testing.T) {
+	v := validators(t, team, "check")[0]
+	synctest.Test(t, func(t *testing.T) {
+		f := newTraffic(NewTenants(), v, 0)
+		f.taking(5*ms).burst(1, 20)
+		resumes := time.Now().Add(timeout * 3 / 4)
+		f.latency = func() time.Duration { return max(time.Until(resumes), 5*ms) }
+		stop := f.flood(timeout / 100)
+		time.Sleep(timeout - ms)
+		if judged := stop(); judged != 100 {
+			t.Errorf("%d of 100 calls were judged", judged)
+		}
+	})
+}
+
 func TestAHungOrBarelyAnsweringBackendHoldsNoMoreThanItsSlots(t *testing.T) {
 	v := validators(t, team, "check")[0]
 	for _, latency := range []time.Duration{never, timeout * 9 / 10} {

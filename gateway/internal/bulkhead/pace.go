@@ -31,8 +31,11 @@ type pace struct {
 	overwhelmed time.Time
 }
 
-// slow says that calls use so much of their time that a burst would not fit in it.
-func (p *pace) slow() bool { return p.typical > p.timeout*3/4 }
+// tooLong says that a call uses so much of its time that a burst would not fit in it.
+func (p *pace) tooLong(took time.Duration) bool { return took > p.timeout*3/4 }
+
+// slow says that the latest calls took too long.
+func (p *pace) slow() bool { return p.tooLong(p.typical) }
 
 // silence is how long the calls in flight have gone without any reply. The
 // backend takes at least that long, whatever it did before.
@@ -51,6 +54,9 @@ func (p *pace) keepsUp(now time.Time) bool {
 // need is the least time in which a call is worth starting. It has a margin, since
 // under a lasting overload every call starts with just this much.
 func (p *pace) need(now time.Time) time.Duration {
+	if p.tooLong(p.silence(now)) {
+		return p.timeout // So no call waits, and holds a connection of the API server in vain.
+	}
 	return max(p.typical+p.typical/8, p.silence(now), p.timeout/10)
 }
 
