@@ -55,7 +55,8 @@ func (p *pace) keepsUp(now time.Time) bool {
 // under a lasting overload every call starts with just this much.
 func (p *pace) need(now time.Time) time.Duration {
 	if p.tooLong(p.silence(now)) {
-		return p.timeout // So no call waits, and holds a connection of the API server in vain.
+		// This ends the queue, in which each call would hold one of the API server's connections in vain.
+		return p.timeout
 	}
 	return max(p.typical+p.typical/8, p.silence(now), p.timeout/10)
 }
